@@ -1,0 +1,50 @@
+//! Backward questions: which values flow into a given kind of use?
+
+use crate::compiler::ir::{MathFn, Op, Program, Value};
+
+/// Marks `uses` and everything that they are computed from, stopping where `follows` is false.
+pub fn feeding(program: &Program, uses: Vec<Value>, follows: impl Fn(Value) -> bool) -> Vec<bool> {
+    let incoming = program.incoming();
+    let mut marked = vec![false; program.defs.len()];
+    let mut pending = uses;
+    while let Some(value) = pending.pop() {
+        if !marked[value.index()] && follows(value) {
+            marked[value.index()] = true;
+            pending.extend(program.def(value).args.iter().chain(&incoming[value.index()]));
+        }
+    }
+    marked
+}
+
+/// For each parameter, whether being whole can matter: it reaches an index, a bit operator, a
+/// remainder, a rounding or a comparison. Others are plain floats, whose value never costs a compile.
+pub fn params_used_as_integers(program: &Program) -> Vec<bool> {
+    let computed = program.computed();
+    let is_use = |op: Op| {
+        op.is_comparison()
+            || matches!(op, Op::Index | Op::Wrap | Op::Rem | Op::Floor | Op::Ceil | Op::Trunc | Op::Math(MathFn::Round))
+    };
+    let uses = computed
+        .iter()
+        .map(|value| program.def(*value))
+        .filter(|def| is_use(def.op))
+        .flat_map(|def| def.args)
+        .collect();
+    let marked = feeding(program, uses, |value| match program.def(value).op {
+        Op::Math(function) => matches!(function, MathFn::Pow | MathFn::Round),
+        Op::Sqrt => false,
+        Op::Add | Op::Sub | Op::Mul | Op::Div => {
+            let is_fraction =
+                |arg: &Value| program.constant(*arg).is_some_and(|constant| constant.number().fract() != 0.0);
+            !program.def(value).args.iter().any(is_fraction)
+        }
+        _ => true,
+    });
+    let mut used = vec![false; program.interface.params.len()];
+    for value in computed {
+        if let Op::Param(param, scalar) = program.def(value).op {
+            used[param.index()] |= marked[value.index()] || !scalar.is_float();
+        }
+    }
+    used
+}

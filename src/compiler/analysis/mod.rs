@@ -1,0 +1,14 @@
+//! What can be known about a program without running it. Nothing here changes IR.
+
+mod demand;
+mod fact;
+mod induction;
+mod ranges;
+mod transfer;
+
+pub use demand::{feeding, params_used_as_integers};
+pub use fact::{Fact, Kind};
+pub use ranges::{Ranges, Stage};
+
+/// A cell may spend this many iterations in loops that cannot be proved finite.
+pub const LOOP_LIMIT: i32 = 1 << 24;

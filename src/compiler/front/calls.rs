@@ -1,0 +1,198 @@
+//! Calls. Every function is inlined, once for each call, so it may take any types each time.
+
+use super::Lowering;
+use super::control::Target;
+use super::nesting::MAX_NESTING;
+use super::parse::{Body, Callable, Parsed};
+use super::places::Slot;
+use super::scope::ScopeId;
+use super::values::Val;
+use crate::compiler::ir::Label;
+use crate::error::{Code, Result};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+use swc_common::{Span, Spanned};
+use swc_ecma_ast::*;
+
+pub struct Closure<'a> {
+    callable: Callable<'a>,
+    name: Option<&'a Ident>,
+    /// The text that it is part of.
+    unit: &'a Parsed,
+    scope: Option<ScopeId>,
+    sub_kernel: Option<usize>,
+}
+
+/// The call that is being inlined.
+pub struct Frame<'a> {
+    pub unit: &'a Parsed,
+    pub scope: Option<ScopeId>,
+    pub targets: Vec<Target<'a>>,
+    /// A hash of the call sites that lead here.
+    pub call_path: u64,
+    /// The functions that are running, outermost first.
+    running: Vec<(*const Parsed, Span)>,
+    exit: Option<Exit<'a>>,
+}
+
+struct Exit<'a> {
+    label: Label,
+    slot: Slot<'a>,
+    /// How many regions are open in the function's body itself.
+    depth: usize,
+    returned_early: bool,
+    /// The result of a function whose only `return` always runs.
+    only_result: Option<Val<'a>>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn outermost(unit: &'a Parsed) -> Self {
+        Frame { unit, scope: None, targets: Vec::new(), call_path: 0, running: Vec::new(), exit: None }
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn closure(&mut self, callable: Callable<'a>, name: Option<&'a Ident>) -> Val<'a> {
+        Val::Function(Rc::new(Closure {
+            callable,
+            name,
+            unit: self.frame.unit,
+            scope: self.capture(),
+            sub_kernel: None,
+        }))
+    }
+
+    /// The kernel, or a function that was added to it.
+    pub(super) fn closure_of(&self, unit: &'a Parsed) -> Rc<Closure<'a>> {
+        Rc::new(Closure {
+            callable: unit.callable(),
+            name: None,
+            unit,
+            scope: self.prelude,
+            sub_kernel: unit.sub_kernel,
+        })
+    }
+
+    pub(super) fn run_prelude(&mut self) -> Result<()> {
+        let prelude = self.module.prelude()?;
+        let kernel = std::mem::replace(&mut self.frame, Frame::outermost(prelude));
+        self.scoped(None, |this| {
+            this.prelude = this.capture();
+            this.function_body(&prelude.callable(), Vec::new())
+        })?;
+        self.frame = kernel;
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, call: &'a CallExpr) -> Result<Val<'a>> {
+        let Callee::Expr(callee) = &call.callee else {
+            return Err(self.unsupported(call.span, "`import` and `super`", "Add the function with `addFunction`."));
+        };
+        if let Some(passed_through) = self.helper_argument(callee, &call.args) {
+            return self.expression(passed_through);
+        }
+        let function = self.expression(callee)?;
+        let arguments = self.spread_all(call.args.iter().map(Some))?;
+        match function {
+            Val::Function(closure) => self.inline(&closure, arguments, call.span),
+            Val::Builtin(builtin) => self.call_builtin(builtin, &arguments, call.span),
+            other => Err(self.error(
+                callee.span(),
+                &format!("this calls {}", self.describe(&other)),
+                "Only functions can be called.",
+            )),
+        }
+    }
+
+    pub(super) fn inline(&mut self, closure: &Rc<Closure<'a>>, arguments: Vec<Val<'a>>, span: Span) -> Result<Val<'a>> {
+        let Closure { callable, unit, .. } = &**closure;
+        let identity = (std::ptr::from_ref(*unit), callable.span);
+        if self.frame.running.contains(&identity) {
+            return Err(self.unsupported(span, "recursion", "Write it as a loop."));
+        }
+        if !callable.is_plain {
+            return Err(self.unsupported(span, "async functions and generators", "Use a plain function."));
+        }
+        if self.regions.len() > 4 * MAX_NESTING || self.frame.running.len() > MAX_NESTING {
+            let depth = self.regions.len();
+            return Err(Code::Limit.error(format!(
+                "with its calls, the kernel is nested {depth} levels deep; the limit on nesting is {MAX_NESTING}"
+            )));
+        }
+        let frame = Frame {
+            call_path: FxBuildHasher.hash_one((self.frame.call_path, span, identity)),
+            running: [&self.frame.running[..], &[identity]].concat(),
+            ..Frame::outermost(unit)
+        };
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let result = self.run(closure, arguments);
+        self.frame = caller;
+        let result = result?;
+        if let Some(index) = closure.sub_kernel {
+            self.assign_slot(&self.sub_results[index].clone(), &result, span)?;
+        }
+        Ok(result)
+    }
+
+    fn run(&mut self, closure: &Rc<Closure<'a>>, arguments: Vec<Val<'a>>) -> Result<Val<'a>> {
+        let (b, callable) = (self.b, &closure.callable);
+        let (label, slot) = (b.label([]), self.slot(self.slot_key(callable.span), "this function's result"));
+        self.frame.exit =
+            Some(Exit { label, slot, depth: self.regions.len() + 1, returned_early: false, only_result: None });
+        let mut outcome = Ok(());
+        b.scope(label, || {
+            outcome = self.in_lasting_region(|this| {
+                this.scoped(closure.scope, |this| {
+                    closure.name.inspect(|name| this.bind_name(&name.sym, Val::Function(closure.clone())));
+                    if !callable.is_arrow {
+                        this.bind_name("arguments", Val::Arguments(arguments[..].into()));
+                    }
+                    this.scoped(this.frame.scope, |this| this.function_body(callable, arguments))
+                })
+            });
+            b.jump(label, &[]);
+        });
+        outcome?;
+        let exit = self.frame.exit.take().expect("it was set above");
+        // With one way out, the builder has merged the body into the caller's block.
+        self.end_lists(exit.only_result.is_some());
+        Ok(exit.only_result.unwrap_or_else(|| self.peek_slot(&exit.slot)))
+    }
+
+    fn function_body(&mut self, callable: &Callable<'a>, arguments: Vec<Val<'a>>) -> Result<()> {
+        self.hoist_params(&callable.params);
+        let arguments = arguments.into_iter().chain(std::iter::repeat(self.undefined()));
+        callable.params.iter().zip(arguments).try_for_each(|(param, argument)| self.bind(param, argument, true))?;
+        match callable.body {
+            Body::Expression(expr) => self.give_back(Some(expr), expr.span()),
+            Body::Statements(stmts) => {
+                self.hoist_vars(stmts);
+                self.hoist_block(stmts, false)?;
+                self.statements(stmts)
+            }
+        }
+    }
+
+    pub(super) fn give_back(&mut self, expr: Option<&'a Expr>, span: Span) -> Result<()> {
+        let value = expr.map_or(Ok(self.undefined()), |expr| self.expression(expr))?;
+        let Some(exit) = self.frame.exit.as_mut() else {
+            return Err(self.error(span, "this `return` is outside any function", "Inject only declarations."));
+        };
+        let (label, slot) = (exit.label, exit.slot.clone());
+        if self.regions.len() == exit.depth && !exit.returned_early {
+            exit.only_result = Some(value);
+        } else if matches!(value, Val::Function(_)) {
+            return Err(self.unsupported(
+                span,
+                "choosing a function at run time",
+                "Call each function in its own branch.",
+            ));
+        } else {
+            exit.returned_early = true;
+            self.assign_slot(&slot, &value, span)?;
+        }
+        self.b.jump(label, &[]);
+        Ok(())
+    }
+}

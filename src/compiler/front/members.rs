@@ -1,0 +1,107 @@
+//! Properties and indexing.
+
+use super::Lowering;
+use super::builtins::Builtin;
+use super::values::Val;
+use crate::compiler::ir::{Op, Term};
+use crate::error::{Error, Result};
+use swc_common::{Span, Spanned};
+use swc_ecma_ast::*;
+
+pub enum Key<'a> {
+    Name(&'a str),
+    Index(Term<'a>),
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn key(&mut self, property: &'a MemberProp) -> Result<Key<'a>> {
+        match property {
+            MemberProp::Ident(name) => Ok(Key::Name(&name.sym)),
+            MemberProp::Computed(computed) => self.computed_key(&computed.expr),
+            MemberProp::PrivateName(name) => {
+                Err(self.unsupported(name.span, "private fields", "Pass the value in `constants`."))
+            }
+        }
+    }
+
+    pub(super) fn computed_key(&mut self, expr: &'a Expr) -> Result<Key<'a>> {
+        if let Expr::Lit(Lit::Str(name)) = expr {
+            return Ok(Key::Name(name.value.as_str().unwrap_or_default()));
+        }
+        Ok(Key::Index(self.operand(expr)?.unary(Op::Index)))
+    }
+
+    /// gpu.js names the four elements of a pixel `r`, `g`, `b` and `a`.
+    pub(super) fn as_index(&self, key: &Key<'a>) -> Option<Term<'a>> {
+        match key {
+            Key::Index(index) => Some(*index),
+            Key::Name(name) => ["r", "g", "b", "a"]
+                .iter()
+                .position(|channel| channel == name)
+                .map(|index| self.b.constant(index as i32)),
+        }
+    }
+
+    /// As `peek`: an array is only good for immediate use.
+    pub(super) fn member(&mut self, member: &'a MemberExpr) -> Result<Val<'a>> {
+        if let Some(function) = self.imported_function(member) {
+            return function;
+        }
+        let object = self.peek_expression(&member.obj)?;
+        let key = self.key(&member.prop)?;
+        let outcome = self.property(&object, &key, member.prop.span());
+        match (outcome, member.obj.as_ident()) {
+            // In a loop, the assignment that makes it an array may come further down.
+            (Err(error), Some(name)) if self.is_unshaped(&name.sym) => {
+                self.postponed.get_or_insert(error);
+                Ok(self.undefined())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    pub(super) fn property(&mut self, object: &Val<'a>, key: &Key<'a>, span: Span) -> Result<Val<'a>> {
+        match (object, key) {
+            (Val::Builtin(builtin), Key::Name(name)) => self.builtin_property(*builtin, name, span),
+            (Val::View(view), Key::Name("length")) => Ok(self.view_length(view).into()),
+            (Val::List(list), Key::Name("length")) => Ok(self.b.constant(list.items.len() as f64).into()),
+            (Val::Arguments(arguments), Key::Name("length")) => Ok(self.b.constant(arguments.len() as f64).into()),
+            (_, Key::Index(index)) => self.index(object, *index, span),
+            (Val::View(_) | Val::List(_), _) if let Some(index) = self.as_index(key) => self.index(object, index, span),
+            (_, Key::Name(name)) => {
+                let problem =
+                    format!("`{name}` is not a property that a kernel can read from {}", self.describe(object));
+                Err(self.error(
+                    span,
+                    &problem,
+                    "Arrays have indices and `length`. Write a loop in place of an array method.",
+                ))
+            }
+        }
+    }
+
+    pub(super) fn index(&mut self, object: &Val<'a>, index: Term<'a>, span: Span) -> Result<Val<'a>> {
+        match (object, index.constant()) {
+            (Val::View(view), _) => Ok(self.index_view(view, index)),
+            (Val::List(list), _) => self.index_list(list, index, span),
+            (Val::Arguments(arguments), Some(index)) => {
+                Ok(arguments.get(index.int() as usize).cloned().unwrap_or(self.undefined()))
+            }
+            _ => Err(self.not_indexable(object, span)),
+        }
+    }
+
+    fn not_indexable(&self, object: &Val<'a>, span: Span) -> Error {
+        let fix = match object {
+            Val::Primitive(_) => {
+                "Use one index for each dimension of the array. `input(values, [width, height])` gives flat values more dimensions."
+            }
+            _ => "Name the property, as in `this.thread.x`.",
+        };
+        self.error(span, &format!("this indexes {}, which is not an array", self.describe(object)), fix)
+    }
+
+    pub(super) fn lacks_constant(&self, object: &Val<'a>, name: &str) -> bool {
+        matches!(object, Val::Builtin(Builtin::Constants)) && !self.constants.contains_key(name)
+    }
+}

@@ -1,0 +1,284 @@
+//! Storage for values that control flow decides: variables, array elements and merged results.
+//!
+//! There is no heap. Each place that holds an array has its own copy of the elements, with the
+//! identity of the array that they came from. `arrays` keeps copies of one array in step.
+
+use super::Lowering;
+use super::inputs::View;
+use super::values::{Primitive, Val};
+use crate::compiler::ir::{Local, Scalar, Term};
+use crate::error::Result;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use swc_common::Span;
+
+#[derive(Clone)]
+pub enum Place<'a> {
+    Primitive {
+        number: Local,
+        tag: Local,
+    },
+    View {
+        arrays: Rc<[usize]>,
+        which: Local,
+        indices: Vec<Local>,
+    },
+    List(Rc<List<'a>>),
+    /// Functions and built-in objects exist only while compiling.
+    Fixed(Val<'a>),
+}
+
+pub struct List<'a> {
+    /// 0 while the place that owns this copy holds `undefined`.
+    pub identity: Local,
+    pub items: Vec<Place<'a>>,
+    /// Two lists that are not copies are different arrays.
+    pub is_copy: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Primitive,
+    /// A row of any of these input arrays, `depth` indices in.
+    View {
+        arrays: Rc<[usize]>,
+        depth: usize,
+    },
+    List(Vec<Shape>),
+    Fixed,
+}
+
+/// Names one variable or merge in one inlined call, the same way in every attempt.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SlotKey {
+    pub call_path: u64,
+    pub span: Span,
+}
+
+impl SlotKey {
+    pub fn sub_kernel(index: usize) -> Self {
+        SlotKey { call_path: index as u64, span: Span::default() }
+    }
+}
+
+/// A place whose shape is learnt from what is assigned to it.
+#[derive(Clone)]
+pub struct Slot<'a>(Rc<SlotState<'a>>);
+
+struct SlotState<'a> {
+    key: SlotKey,
+    what: String,
+    place: RefCell<Place<'a>>,
+    /// Until then it has held only `undefined`, which fits every shape.
+    is_shaped: Cell<bool>,
+}
+
+impl Slot<'_> {
+    pub fn is_shaped(&self) -> bool {
+        self.0.is_shaped.get()
+    }
+}
+
+impl Place<'_> {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Place::Primitive { .. } => Shape::Primitive,
+            Place::View { arrays, indices, .. } => Shape::View { arrays: arrays.clone(), depth: indices.len() },
+            Place::List(list) => list.shape(),
+            Place::Fixed(_) => Shape::Fixed,
+        }
+    }
+}
+
+impl List<'_> {
+    pub fn shape(&self) -> Shape {
+        Shape::List(self.items.iter().map(Place::shape).collect())
+    }
+}
+
+impl Val<'_> {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Val::Primitive(_) => Shape::Primitive,
+            Val::View(view) => Shape::View { arrays: view.arrays.clone(), depth: view.indices.len() },
+            Val::List(list) => list.shape(),
+            _ => Shape::Fixed,
+        }
+    }
+
+    fn is_surely_nullish(&self) -> bool {
+        matches!(self, Val::Primitive(primitive) if primitive.is_surely_nullish())
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// A new place that holds `undefined`.
+    pub(super) fn place(&mut self, shape: &Shape) -> Place<'a> {
+        let b = self.b;
+        let integer = |first: i32| b.declare(Scalar::I32, b.constant(first));
+        match shape {
+            Shape::Primitive | Shape::Fixed => {
+                let Primitive { number, tag } = Primitive::undefined(b);
+                Place::Primitive { number: b.declare(Scalar::F64, number), tag: b.declare(Scalar::I32, tag) }
+            }
+            Shape::View { arrays, depth } => Place::View {
+                arrays: arrays.clone(),
+                which: integer(-1),
+                indices: (0..*depth).map(|_| integer(0)).collect(),
+            },
+            Shape::List(items) => {
+                let items = items.iter().map(|item| self.place(item)).collect();
+                Place::List(self.register(List { identity: integer(0), items, is_copy: true }))
+            }
+        }
+    }
+
+    pub(super) fn place_holding(&mut self, value: &Val<'a>) -> Place<'a> {
+        if value.shape() == Shape::Fixed {
+            return Place::Fixed(value.clone());
+        }
+        let place = self.place(&value.shape());
+        self.store(&place, value, self.b.constant(true));
+        place
+    }
+
+    /// What `place` holds now. An array is shared with the place, and so only good for immediate use.
+    pub(super) fn peek(&self, place: &Place<'a>) -> Val<'a> {
+        match place {
+            Place::Primitive { number, tag } => {
+                Val::Primitive(Primitive { number: self.b.get(*number), tag: self.b.get(*tag) })
+            }
+            Place::View { arrays, which, indices } => Val::View(View {
+                arrays: arrays.clone(),
+                which: self.b.get(*which),
+                indices: indices.iter().map(|index| self.b.get(*index)).collect(),
+            }),
+            Place::List(list) => Val::List(list.clone()),
+            Place::Fixed(value) => value.clone(),
+        }
+    }
+
+    /// Makes the result of `peek` independent of later assignments to its place.
+    pub(super) fn keep(&mut self, value: Val<'a>) -> Val<'a> {
+        match value {
+            Val::List(_) => {
+                let copy = self.place_holding(&value);
+                self.peek(&copy)
+            }
+            _ => value,
+        }
+    }
+
+    /// Assigns `value`, whose shape must fit, where `condition` holds.
+    pub(super) fn store(&mut self, place: &Place<'a>, value: &Val<'a>, condition: Term<'a>) {
+        let b = self.b;
+        let set = |local: Local, term: Term<'a>| match condition.constant() {
+            Some(constant) if constant.is_true() => b.set(local, term),
+            _ => b.set(local, condition.select(term, b.get(local))),
+        };
+        match (place, value) {
+            (Place::Primitive { number, tag }, Val::Primitive(primitive)) => {
+                set(*number, primitive.number);
+                set(*tag, primitive.tag);
+            }
+            (Place::View { which, indices, .. }, Val::View(view)) => {
+                set(*which, view.which);
+                indices.iter().zip(&view.indices).for_each(|(local, index)| set(*local, *index));
+            }
+            (Place::View { which, .. }, _) => set(*which, b.constant(-1)),
+            (Place::List(list), Val::List(source)) => {
+                set(list.identity, b.get(source.identity));
+                for (place, item) in list.items.iter().zip(&source.items) {
+                    self.store(place, &self.peek(item), condition);
+                }
+            }
+            (Place::List(list), Val::View(view)) => {
+                set(list.identity, self.new_identity());
+                for (index, place) in list.items.iter().enumerate() {
+                    let item = self.index_view(view, b.constant(index as i32));
+                    self.store(place, &item, condition);
+                }
+            }
+            (Place::List(list), _) => set(list.identity, b.constant(0)),
+            _ => {}
+        }
+    }
+
+    /// The shape that can hold values of both shapes.
+    pub(super) fn join_shapes(&mut self, a: &Shape, b: &Shape) -> Option<Shape> {
+        match (a, b) {
+            (Shape::Primitive, Shape::Primitive) => Some(Shape::Primitive),
+            (Shape::View { arrays, depth }, Shape::View { arrays: others, depth: other_depth })
+                if depth == other_depth && self.arrays[arrays[0]].is_like(&self.arrays[others[0]]) =>
+            {
+                let added = others.iter().filter(|array| !arrays.contains(array));
+                Some(Shape::View { arrays: arrays.iter().chain(added).copied().collect(), depth: *depth })
+            }
+            (Shape::List(items), Shape::List(others)) if items.len() == others.len() => items
+                .iter()
+                .zip(others)
+                .map(|(item, other)| self.join_shapes(item, other))
+                .collect::<Option<_>>()
+                .map(Shape::List),
+            (Shape::View { arrays, depth }, other @ (Shape::List(_) | Shape::View { .. }))
+            | (other @ Shape::List(_), Shape::View { arrays, depth }) => {
+                let list = self.shape_as_list(arrays, *depth)?;
+                self.join_shapes(&list, other)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn slot_key(&self, span: Span) -> SlotKey {
+        SlotKey { call_path: self.frame.call_path, span }
+    }
+
+    /// A slot that holds `undefined`. `what` names it in errors.
+    pub(super) fn slot(&mut self, key: SlotKey, what: &str) -> Slot<'a> {
+        let shape = self.shapes.get(&key).cloned();
+        let place = self.place(shape.as_ref().unwrap_or(&Shape::Primitive));
+        Slot(Rc::new(SlotState {
+            key,
+            what: what.into(),
+            place: RefCell::new(place),
+            is_shaped: Cell::new(shape.is_some()),
+        }))
+    }
+
+    pub(super) fn peek_slot(&self, slot: &Slot<'a>) -> Val<'a> {
+        self.peek(&slot.0.place.borrow())
+    }
+
+    pub(super) fn read_slot(&mut self, slot: &Slot<'a>) -> Val<'a> {
+        self.keep(self.peek_slot(slot))
+    }
+
+    pub(super) fn assign_slot(&mut self, slot: &Slot<'a>, value: &Val<'a>, span: Span) -> Result<()> {
+        let SlotState { key, what, place, is_shaped } = &*slot.0;
+        if !value.is_surely_nullish() {
+            let held = place.borrow().shape();
+            let needed =
+                if is_shaped.replace(true) { self.join_shapes(&held, &value.shape()) } else { Some(value.shape()) };
+            match needed {
+                Some(Shape::Fixed) => *place.borrow_mut() = Place::Fixed(value.clone()),
+                Some(shape) if shape == held => {}
+                Some(shape) => {
+                    *place.borrow_mut() = self.place(&shape);
+                    self.shapes.insert(*key, shape);
+                    self.learnt = true;
+                }
+                None => {
+                    let (before, now) = (self.describe(&self.peek_slot(slot)), self.describe(value));
+                    let problem = format!("{what} is {before} on one path and {now} on another");
+                    return Err(self.error(
+                        span,
+                        &problem,
+                        "Give it one type: a number, an array of one length, or one function.",
+                    ));
+                }
+            }
+        }
+        self.store(&place.borrow(), value, self.b.constant(true));
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+use super::Lowering;
+use super::control::LoopParts;
+use crate::error::{Code, Result};
+use swc_common::Spanned;
+use swc_ecma_ast::*;
+
+/// Counted in IR values. Inlining can multiply code, and this bounds the time that a compile takes.
+const MAX_CODE_SIZE: usize = 1 << 20;
+
+impl<'a> Lowering<'a> {
+    pub(super) fn check_size(&self) -> Result<()> {
+        match self.b.size() {
+            ..=MAX_CODE_SIZE => Ok(()),
+            size => Err(Code::Limit.error(format!(
+                "the kernel has too much code after inlining its functions: over {size} operations; the limit is {MAX_CODE_SIZE}"
+            ))),
+        }
+    }
+
+    pub(super) fn statements(&mut self, stmts: &'a [Stmt]) -> Result<()> {
+        let b = self.b;
+        stmts.iter().take_while(|_| b.is_reachable()).try_for_each(|stmt| self.statement(stmt))
+    }
+
+    pub(super) fn statement(&mut self, stmt: &'a Stmt) -> Result<()> {
+        self.labeled(Vec::new(), stmt)
+    }
+
+    fn labeled(&mut self, mut names: Vec<&'a str>, stmt: &'a Stmt) -> Result<()> {
+        let span = stmt.span();
+        let parts =
+            |test: Option<&'a Expr>, body: &'a Stmt| LoopParts { span, test, update: None, body, tests_last: false };
+        match stmt {
+            Stmt::Labeled(labeled) => {
+                names.push(&labeled.label.sym);
+                self.labeled(names, &labeled.body)
+            }
+            Stmt::While(each) => self.repeat(names, parts(Some(&each.test), &each.body)),
+            Stmt::DoWhile(each) => {
+                self.repeat(names, LoopParts { tests_last: true, ..parts(Some(&each.test), &each.body) })
+            }
+            Stmt::For(each) => self.scoped(self.frame.scope, |this| {
+                match &each.init {
+                    Some(VarDeclOrExpr::VarDecl(declaration)) => {
+                        this.hoist_lexical(declaration, false)?;
+                        this.declaration(declaration)?;
+                    }
+                    Some(VarDeclOrExpr::Expr(expr)) => this.effect(expr)?,
+                    None => {}
+                }
+                this.repeat(
+                    names,
+                    LoopParts { update: each.update.as_deref(), ..parts(each.test.as_deref(), &each.body) },
+                )
+            }),
+            Stmt::Switch(switch) => self.switch(names, switch),
+            _ if !names.is_empty() => self.labeled_block(names, stmt),
+            Stmt::Block(block) => self.scoped(self.frame.scope, |this| {
+                this.hoist_block(&block.stmts, false)?;
+                this.statements(&block.stmts)
+            }),
+            Stmt::If(branch) => {
+                let condition = self.condition(&branch.test)?;
+                self.branch(condition, |this, taken| match (taken, &branch.alt) {
+                    (true, _) => this.statement(&branch.cons),
+                    (false, Some(alternative)) => this.statement(alternative),
+                    (false, None) => Ok(()),
+                })
+            }
+            Stmt::Expr(statement) => self.effect(&statement.expr),
+            Stmt::Decl(Decl::Var(declaration)) => self.declaration(declaration),
+            Stmt::Return(exit) => self.give_back(exit.arg.as_deref(), span),
+            Stmt::Break(exit) => self.leave(exit.label.as_ref(), false, span),
+            Stmt::Continue(exit) => self.leave(exit.label.as_ref(), true, span),
+            Stmt::Empty(_) | Stmt::Debugger(_) | Stmt::Decl(Decl::Fn(_)) => Ok(()),
+            Stmt::ForIn(_) | Stmt::ForOf(_) => {
+                Err(self.unsupported(span, "`for...in` and `for...of`", "Count an index up to the array's `length`."))
+            }
+            Stmt::Throw(_) | Stmt::Try(_) => Err(self.unsupported(
+                span,
+                "exceptions",
+                "Return a value such as NaN, and check for it after the call.",
+            )),
+            Stmt::With(_) => Err(self.unsupported(span, "`with`", "Name the object each time.")),
+            Stmt::Decl(_) => {
+                Err(self.unsupported(span, "this kind of declaration", "Use `const`, `let`, `var` or `function`."))
+            }
+        }
+    }
+
+    fn declaration(&mut self, declaration: &'a VarDecl) -> Result<()> {
+        for declarator in &declaration.decls {
+            let value = match &declarator.init {
+                Some(init) => self.expression(init)?,
+                None if declaration.kind == VarDeclKind::Var => continue,
+                None => self.undefined(),
+            };
+            self.bind(&declarator.name, value, true)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! What compilers, bundlers and coverage tools add to a function, and which means nothing in a kernel.
+
+use super::Lowering;
+use super::values::Val;
+use crate::error::Result;
+use swc_ecma_ast::*;
+
+/// The helpers with which TypeScript, Babel and swc take the first elements of an array.
+const ARRAY_HELPERS: [&str; 3] = ["__read", "_slicedToArray", "_sliced_to_array"];
+
+/// Istanbul's `cov_1a2b().s[0]` and `cov_1a2b().b[0][1]`, which are only ever incremented.
+pub fn is_coverage_counter(expr: &Expr) -> bool {
+    match expr {
+        Expr::Member(member) => match &*member.obj {
+            Expr::Call(call) => call
+                .callee
+                .as_expr()
+                .and_then(|callee| callee.as_ident())
+                .is_some_and(|name| name.sym.starts_with("cov_")),
+            Expr::Ident(name) => name.sym.starts_with("cov_") && member.prop.is_ident(),
+            object => is_coverage_counter(object),
+        },
+        _ => false,
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// `module.helper`, as bundlers write an imported function that was also added to the kernel.
+    pub(super) fn imported_function(&mut self, member: &'a MemberExpr) -> Option<Result<Val<'a>>> {
+        let (namespace, name) = (member.obj.as_ident()?, member.prop.as_ident()?);
+        if self.is_declared(&namespace.sym) {
+            return None;
+        }
+        Some(self.module.function(&name.sym)?.map(|function| Val::Function(self.closure_of(function))))
+    }
+
+    /// The first argument, if this calls a tool's helper that would give it back.
+    pub(super) fn helper_argument(&mut self, callee: &'a Expr, arguments: &'a [ExprOrSpread]) -> Option<&'a Expr> {
+        let [first, second] = arguments else { return None };
+        let mut names = Vec::new();
+        let mut part = callee.unwrap_seqs_and_parens();
+        while let Expr::Member(member) = part {
+            names.push(&*member.prop.as_ident()?.sym);
+            part = &member.obj;
+        }
+        names.push(&part.as_ident()?.sym);
+        if self.is_declared(names.last()?) {
+            return None;
+        }
+        let is_helper = match &*second.expr {
+            // esbuild's keepNames. Minified, its helper has any name, but no kernel passes a string.
+            Expr::Lit(Lit::Str(_)) => match first.expr.unwrap_parens() {
+                Expr::Ident(name) => matches!(self.read_name(name, false), Ok(Val::Function(_))),
+                other => other.is_fn_expr() || other.is_arrow(),
+            },
+            Expr::Lit(Lit::Num(_)) => {
+                names.iter().any(|name| ARRAY_HELPERS.iter().any(|helper| name.starts_with(helper)))
+            }
+            _ => false,
+        };
+        is_helper.then_some(&first.expr)
+    }
+}

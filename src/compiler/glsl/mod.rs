@@ -1,0 +1,144 @@
+//! From IR to a GLSL compute shader, with one invocation for each cell.
+//!
+//! Every name in the shader is generated, so nothing that the user wrote in JavaScript reaches it.
+
+mod expressions;
+mod statements;
+
+use super::analysis::{Ranges, Stage};
+use super::ir::*;
+use super::passes::{check_bounds, simplify};
+use super::verified;
+use crate::error::Result;
+use expressions::{literal, type_name};
+
+/// `uvec4[]`: each parameter as `param_words` gives it, after the first cell of the dispatch.
+pub const PARAMS_UNIFORM: &str = "gpurs_params";
+/// The status of a run in which the driver ended loops early. Other statuses are traps.
+pub const STATUS_LOOPS_CUT: u32 = 255;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub is_es: bool,
+    /// The driver silently ends all loops once a shader run has had this many iterations.
+    pub loop_budget: Option<f64>,
+    pub max_group_size: u32,
+}
+
+/// What a storage block holds. Its position in `Shader::bindings` is its binding point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Input(BufferId),
+    Output(usize),
+    /// Two words, zero unless the run failed: the status and its detail.
+    Status,
+}
+
+pub struct Shader {
+    pub source: String,
+    pub bindings: Vec<Binding>,
+    pub group_size: [u32; 3],
+    pub uses_doubles: bool,
+}
+
+pub fn generate(program: &Program, target: Target) -> Result<Shader> {
+    let program = &verified(simplify(&check_bounds(program), Stage::Machine))?;
+    let interface = &program.interface;
+    let computed = program.computed();
+    let ranges = Ranges::of(program, Stage::Machine);
+    let checks_loops = target.loop_budget.is_some_and(|budget| iterations(&program.body, &ranges) >= budget);
+
+    let is_read = |buffer: &BufferId| computed.iter().any(|value| program.def(*value).op == Op::Fetch(*buffer));
+    let (tables, inputs): (Vec<BufferId>, Vec<BufferId>) = (0..interface.buffers.len())
+        .map(BufferId::new)
+        .filter(is_read)
+        .partition(|buffer| interface.buffers[buffer.index()].table.is_some());
+    let mut bindings: Vec<Binding> =
+        inputs.into_iter().map(Binding::Input).chain((0..interface.outputs.len()).map(Binding::Output)).collect();
+    if checks_loops || can_trap(&program.body) {
+        bindings.push(Binding::Status);
+    }
+
+    let group_size = group_size(interface, target.max_group_size);
+    let mut lines = vec![if target.is_es { ES_HEADER } else { "#version 430" }.to_string()];
+    lines.push(format!(
+        "layout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;",
+        group_size[0], group_size[1], group_size[2]
+    ));
+    lines.push(format!("uniform uvec4 {PARAMS_UNIFORM}[{}];", interface.params.len() + 1));
+    lines.extend(bindings.iter().enumerate().map(|(point, binding)| storage_block(interface, point, *binding)));
+    lines.extend(tables.into_iter().map(|buffer| table(buffer, &interface.buffers[buffer.index()])));
+    if !interface.native_code.is_empty() {
+        lines.push(interface.native_code.clone());
+    }
+    lines.push(statements::main(program, bindings.contains(&Binding::Status), checks_loops));
+    let uses_doubles = computed.iter().any(|value| program.scalar(*value) == Scalar::F64);
+    Ok(Shader { source: lines.join("\n"), bindings, group_size, uses_doubles })
+}
+
+/// ES 3.1 has `precise` and `fma` only through an extension.
+const ES_HEADER: &str = "\
+#version 310 es
+#if defined(GL_EXT_gpu_shader5)
+#extension GL_EXT_gpu_shader5 : enable
+#elif defined(GL_OES_gpu_shader5)
+#extension GL_OES_gpu_shader5 : enable
+#else
+#define precise
+#define fma(a, b, c) ((a) * (b) + (c))
+#endif
+precision highp float;
+precision highp int;";
+
+/// The most loop iterations that one cell can run.
+fn iterations(block: &Block, ranges: &Ranges) -> f64 {
+    let of_stmt = |stmt: &Stmt| {
+        let inner = stmt.body().map_or(0.0, |body| iterations(body, ranges));
+        match stmt {
+            Stmt::Loop(each) => {
+                ranges.repeats(each).map_or(f64::INFINITY, |repeats| (repeats.most + 1.0) * (inner + 1.0))
+            }
+            Stmt::Native { .. } => f64::INFINITY,
+            _ => inner,
+        }
+    };
+    block.stmts.iter().map(of_stmt).sum()
+}
+
+fn can_trap(block: &Block) -> bool {
+    matches!(block.end, End::Trap(..)) || block.stmts.iter().filter_map(Stmt::body).any(can_trap)
+}
+
+/// Wide enough for whole cache lines, and as tall as the output lets it be.
+fn group_size(interface: &Interface, max: u32) -> [u32; 3] {
+    let [width, height, depth] =
+        ParamId::OUTPUT_SIZE.map(|size| (interface.params[size.index()].hi.min(1024.0) as u32).next_power_of_two());
+    let total = max.min(256);
+    let x = width.min((total / (height * depth).min(total)).max(32));
+    let y = height.min(total / x);
+    [x, y, depth.min(total / x / y).min(64)]
+}
+
+fn storage_block(interface: &Interface, point: usize, binding: Binding) -> String {
+    // Elements under four bytes are packed into words.
+    let (access, ty, name) = match binding {
+        Binding::Input(buffer) => {
+            ("readonly", interface.buffers[buffer.index()].element.scalar(), format!("gpurs_b{}", buffer.index()))
+        }
+        Binding::Output(index) => ("writeonly", interface.outputs[index].element.scalar(), format!("gpurs_out{index}")),
+        Binding::Status => ("coherent", Scalar::I32, "gpurs_status".into()),
+    };
+    format!(
+        "layout(std430, binding = {point}) restrict {access} buffer gpurs_block{point} {{ {} {name}[]; }};",
+        type_name(ty)
+    )
+}
+
+fn table(id: BufferId, buffer: &Buffer) -> String {
+    let bytes = buffer.table.as_deref().unwrap_or_default();
+    let items: Vec<String> = (0..bytes.len() / buffer.element.size())
+        .map(|index| literal(Constant::read(buffer.element, bytes, index)))
+        .collect();
+    let ty = type_name(buffer.element.scalar());
+    format!("const {ty} gpurs_b{}[] = {ty}[]({});", id.index(), items.join(", "))
+}

@@ -1,0 +1,104 @@
+//! The reference interpreter: one cell at a time, written to be plainly right.
+
+use super::eval::eval;
+use super::*;
+
+/// The results of the cell at `thread`, or a trap with its detail.
+pub fn interpret(
+    program: &Program,
+    params: &[f64],
+    inputs: &[&[u8]],
+    thread: [u32; 3],
+) -> Result<Vec<Constant>, (Trap, i32)> {
+    let mut cell = Cell {
+        program,
+        params,
+        inputs,
+        thread,
+        values: program.defs.iter().map(|def| def.op.constant().unwrap_or(0.into())).collect(),
+        locals: program.locals.iter().map(|ty| Constant::of(ty.scalar, 0.0)).collect(),
+    };
+    cell.block(&program.body)?;
+    Ok(cell.all(program.params(Program::ROOT)))
+}
+
+struct Cell<'a> {
+    program: &'a Program,
+    params: &'a [f64],
+    inputs: &'a [&'a [u8]],
+    thread: [u32; 3],
+    values: Vec<Constant>,
+    locals: Vec<Constant>,
+}
+
+impl Cell<'_> {
+    fn all(&self, values: &[Value]) -> Vec<Constant> {
+        values.iter().map(|value| self.values[value.index()]).collect()
+    }
+
+    fn pass(&mut self, label: Label, args: &[Value]) {
+        for (param, arg) in self.program.params(label).iter().zip(self.all(args)) {
+            self.values[param.index()] = arg;
+        }
+    }
+
+    /// Gives the label that the block left for.
+    fn block(&mut self, block: &Block) -> Result<Label, (Trap, i32)> {
+        for stmt in &block.stmts {
+            match stmt {
+                Stmt::Let(value) => self.values[value.index()] = self.compute(self.program.def(*value)),
+                Stmt::Set { local, value, .. } => self.locals[local.index()] = self.values[value.index()],
+                Stmt::If(condition, body) if self.values[condition.index()].is_true() => return self.block(body),
+                Stmt::If(..) => {}
+                Stmt::Scope(label, body) => match self.block(body)? {
+                    target if target == *label => {}
+                    target => return Ok(target),
+                },
+                Stmt::Loop(each) => {
+                    self.pass(each.repeat, &each.init);
+                    let mut target = each.repeat;
+                    while target == each.repeat {
+                        target = self.block(&each.body)?;
+                    }
+                    if target != each.exit {
+                        return Ok(target);
+                    }
+                }
+                Stmt::Native { .. } | Stmt::Store { .. } => unreachable!("only one engine can run {stmt:?}"),
+            }
+        }
+        match &block.end {
+            End::Jump(label, args) => {
+                self.pass(*label, args);
+                Ok(*label)
+            }
+            End::Trap(trap, detail) => Err((*trap, self.values[detail.index()].int())),
+            End::Unreachable => unreachable!("control reached the end of a dead block"),
+        }
+    }
+
+    fn compute(&self, def: &Def) -> Constant {
+        let args = self.all(&def.args);
+        match def.op {
+            Op::Param(param, scalar) => Constant::of(scalar, self.params[param.index()]),
+            Op::Thread(axis) => (self.thread[axis] as i32).into(),
+            Op::Get(local) => self.locals[local.index()],
+            Op::Load(buffer) => self.load(buffer, &args).unwrap_or(Constant::of(def.ty.scalar, 0.0)),
+            op => eval(op, &args).expect("the interpreter takes no lane IR"),
+        }
+    }
+
+    fn load(&self, id: BufferId, indices: &[Constant]) -> Option<Constant> {
+        let buffer = &self.program.interface.buffers[id.index()];
+        let mut offset = 0;
+        for (extent, index) in buffer.extents.iter().zip(indices) {
+            let length = match extent {
+                Extent::Fixed(length) => *length as usize,
+                Extent::Param(param) => self.params[param.index()] as usize,
+            };
+            offset = offset * length + usize::try_from(index.int()).ok().filter(|index| *index < length)?;
+        }
+        let bytes = buffer.table.as_deref().unwrap_or_else(|| self.inputs[id.index()]);
+        Some(Constant::read(buffer.element, bytes, offset))
+    }
+}

@@ -1,0 +1,363 @@
+//! The typed IR: structured SSA in which every block ends in a jump to an enclosing label.
+//!
+//! A value is visible only after its definition, in its own block and the blocks nested in it.
+//! Anything that outlives a scope or a loop therefore passes through a label's parameters.
+
+mod builder;
+mod constant;
+mod eval;
+mod fold;
+mod interpret;
+mod op;
+mod print;
+mod term;
+mod verify;
+
+pub use builder::Builder;
+pub use constant::Constant;
+pub use interpret::interpret;
+pub use op::{MathFn, Op};
+pub use term::{IntoTerm, Term};
+pub use verify::verify;
+
+use super::analysis::Fact;
+use std::sync::Arc;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+
+        impl $name {
+            pub const fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+handles! {
+    Value,
+    /// The target of jumps: the end of a scope, or the start or end of a loop.
+    Label,
+    /// A mutable variable. The `promote` pass turns all of them into values.
+    Local,
+    BufferId,
+    /// A number that is the same for every cell and given at each call.
+    ParamId
+}
+
+impl ParamId {
+    pub const OUTPUT_SIZE: [ParamId; 3] = [ParamId(0), ParamId(1), ParamId(2)];
+    pub const RANDOM_SEED: [ParamId; 2] = [ParamId(3), ParamId(4)];
+    /// Parameters from this index on belong to the kernel's inputs.
+    pub const FIRST_INPUT: usize = 5;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Bool,
+    I32,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub fn is_float(self) -> bool {
+        matches!(self, Scalar::F32 | Scalar::F64)
+    }
+}
+
+/// `varying` is set only in lane IR, for values that differ between the cells of one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub varying: bool,
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Type { scalar, varying: false }
+    }
+}
+
+/// How a number is stored in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    F32,
+    F64,
+}
+
+impl Element {
+    pub fn size(self) -> usize {
+        match self {
+            Element::I8 | Element::U8 => 1,
+            Element::I16 | Element::U16 => 2,
+            Element::I32 | Element::U32 | Element::F32 => 4,
+            Element::F64 => 8,
+        }
+    }
+
+    /// The type that a load gives.
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Element::F32 => Scalar::F32,
+            Element::F64 => Scalar::F64,
+            _ => Scalar::I32,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Fixed(u32),
+    Param(ParamId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: String,
+    pub element: Element,
+    /// Outermost axis first.
+    pub extents: Vec<Extent>,
+    /// The contents of a table that belongs to the program. Tables follow all inputs.
+    pub table: Option<Arc<[u8]>>,
+}
+
+/// One array that a call fills: `width` consecutive results of the program make up a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub element: Element,
+    pub width: usize,
+    /// Packed RGBA, stored top row first as images are.
+    pub pixels: bool,
+}
+
+impl Output {
+    pub fn cell_size(&self) -> usize {
+        self.element.size() * self.width
+    }
+}
+
+/// A parameter or result of a GLSL function: `columns` vectors of `rows` components.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NativeType {
+    pub scalar: Scalar,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct NativeFunction {
+    pub name: String,
+    pub params: Vec<NativeType>,
+    pub result: NativeType,
+}
+
+/// What passes carry over unchanged: the program as its callers see it.
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    /// What the program may assume about each parameter.
+    pub params: Vec<Fact>,
+    pub buffers: Vec<Buffer>,
+    pub outputs: Vec<Output>,
+    /// Source excerpts, for the messages of traps.
+    pub sites: Vec<String>,
+    /// The GLSL functions that the program calls.
+    pub natives: Vec<NativeFunction>,
+    /// The GLSL that defines them.
+    pub native_code: String,
+}
+
+impl Interface {
+    pub fn range(&self, extent: Extent) -> Fact {
+        match extent {
+            Extent::Fixed(length) => Fact::exactly(length.into()),
+            Extent::Param(param) => self.params[param.index()],
+        }
+    }
+
+    /// The most elements that a buffer can have.
+    pub fn largest_length(&self, buffer: BufferId) -> f64 {
+        self.buffers[buffer.index()].extents.iter().map(|extent| self.range(*extent).hi).product()
+    }
+}
+
+pub type Args = tinyvec::ArrayVec<[Value; 4]>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Def {
+    pub op: Op,
+    pub args: Args,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub stmts: Vec<Stmt>,
+    pub end: End,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Computes a value here. Constants and label parameters need no statement.
+    Let(Value),
+    /// With `declares`, the local is dead before this statement and after its block.
+    Set {
+        local: Local,
+        value: Value,
+        declares: bool,
+    },
+    /// The block never falls through, so what follows it is the `else`.
+    If(Value, Block),
+    Scope(Label, Block),
+    Loop(Loop),
+    Native {
+        function: usize,
+        args: Vec<Value>,
+        results: Vec<Value>,
+    },
+    /// Lane IR: writes every lane of a result, from cell `offset` of its channel on.
+    Store {
+        channel: usize,
+        offset: Value,
+        value: Value,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// Only the end of `body` itself may jump here.
+    pub repeat: Label,
+    pub exit: Label,
+    pub init: Vec<Value>,
+    pub body: Block,
+    /// An index into `Interface::sites`, for loops that the user wrote.
+    pub site: Option<usize>,
+}
+
+impl Loop {
+    /// The values of the next iteration, if there can be one.
+    pub fn carried(&self) -> Option<&[Value]> {
+        match &self.body.end {
+            End::Jump(label, args) if *label == self.repeat => Some(args),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum End {
+    Jump(Label, Vec<Value>),
+    Trap(Trap, Value),
+    Unreachable,
+}
+
+/// Why a program stopped without results. The number is the status that engines report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trap {
+    /// The detail is the loop's site.
+    LoopLimit = 1,
+    /// Lane IR: an assumption failed for the step whose first cell is the detail.
+    Retry = 2,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub interface: Interface,
+    pub defs: Vec<Def>,
+    /// The parameters of each label.
+    pub labels: Vec<Vec<Value>>,
+    pub locals: Vec<Type>,
+    pub body: Block,
+}
+
+impl Program {
+    /// A jump here ends the cell, and its arguments are the results.
+    pub const ROOT: Label = Label(0);
+
+    pub fn def(&self, value: Value) -> &Def {
+        &self.defs[value.index()]
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.def(value).ty.scalar
+    }
+
+    pub fn params(&self, label: Label) -> &[Value] {
+        &self.labels[label.index()]
+    }
+
+    pub fn constant(&self, value: Value) -> Option<Constant> {
+        self.def(value).op.constant()
+    }
+
+    /// For each label parameter, the values that may arrive in it.
+    pub fn incoming(&self) -> Vec<Vec<Value>> {
+        let mut incoming = vec![Vec::new(); self.defs.len()];
+        self.body.visit_jumps(&mut |label, args| {
+            for (param, arg) in self.params(label).iter().zip(args) {
+                incoming[param.index()].push(*arg);
+            }
+        });
+        incoming
+    }
+
+    /// Every computed value, in program order.
+    pub fn computed(&self) -> Vec<Value> {
+        let mut values = Vec::new();
+        self.body.visit(&mut |stmt| {
+            if let Stmt::Let(value) = stmt {
+                values.push(*value);
+            }
+        });
+        values
+    }
+}
+
+impl Stmt {
+    pub fn body(&self) -> Option<&Block> {
+        match self {
+            Stmt::If(_, body) | Stmt::Scope(_, body) | Stmt::Loop(Loop { body, .. }) => Some(body),
+            _ => None,
+        }
+    }
+}
+
+impl Block {
+    /// Visits every statement, nested ones too, in program order.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Stmt)) {
+        for stmt in &self.stmts {
+            visitor(stmt);
+            if let Some(body) = stmt.body() {
+                body.visit(visitor);
+            }
+        }
+    }
+
+    /// Visits every jump, counting the entry to a loop as one.
+    pub fn visit_jumps<'a>(&'a self, visitor: &mut impl FnMut(Label, &'a [Value])) {
+        for stmt in &self.stmts {
+            if let Stmt::Loop(each) = stmt {
+                visitor(each.repeat, &each.init);
+            }
+            if let Some(body) = stmt.body() {
+                body.visit_jumps(visitor);
+            }
+        }
+        if let End::Jump(label, args) = &self.end {
+            visitor(*label, args);
+        }
+    }
+}

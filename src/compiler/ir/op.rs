@@ -1,0 +1,165 @@
+use super::{BufferId, Constant, Local, ParamId, Scalar};
+
+/// Every operation is pure and total. `eval` is the definition of each; integers wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(Constant),
+    /// A parameter, converted to the given type.
+    Param(ParamId, Scalar),
+    Thread(usize),
+    /// A label's parameter, or a result of a native call.
+    Join,
+    Get(Local),
+    /// Takes one index an axis, and gives 0 if any is out of range.
+    Load(BufferId),
+    /// Reads at a flat offset with no check. It stays below the branches that make it safe.
+    Fetch(BufferId),
+
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// JavaScript's `%` on floats.
+    Rem,
+    /// `a * b + c`, rounded once where the target can.
+    MulAdd,
+    Neg,
+    Abs,
+    /// On floats these two follow JavaScript for NaN and -0.
+    Min,
+    Max,
+    /// `a < b ? a : b` on floats.
+    Lesser,
+    /// `a > b ? a : b` on floats.
+    Greater,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    /// Rounds halves to even.
+    Nearest,
+    Math(MathFn),
+
+    /// The bit operators also take floats, as bit patterns.
+    And,
+    Or,
+    Xor,
+    Not,
+    /// Shift counts are from 0 to 31.
+    Shl,
+    Shr,
+    ShrUnsigned,
+    /// A divisor of 0 gives an unspecified value.
+    DivUnsigned,
+    RemUnsigned,
+    /// The upper half of an unsigned product.
+    MulHigh,
+
+    Lt,
+    Le,
+    Eq,
+    LtUnsigned,
+    Select,
+
+    /// From a signed integer or a float, to a float.
+    Convert(Scalar),
+    ConvertUnsigned(Scalar),
+    /// A float to an integer, unspecified out of range.
+    Truncate,
+    /// As `Truncate`, but NaN and values out of range give `i32::MIN`, which no array has.
+    Index,
+    /// JavaScript's ToInt32.
+    Wrap,
+    /// The 32 bits of a float that hold its sign and exponent.
+    TopBits,
+    FromTopBits(Scalar),
+
+    /// Lane IR: 0, 1, 2, ...
+    LaneIndex,
+    /// Lane IR: a uniform value in every lane.
+    Splat,
+    /// Lane IR: whether any lane is true.
+    Any,
+    /// Lane IR: `Fetch` from a uniform offset on, at this distance from lane to lane.
+    FetchStrided(BufferId, i32),
+    /// Lane IR: `Fetch` of consecutive elements from a uniform offset on, 0 where a mask is false.
+    FetchMasked(BufferId),
+}
+
+impl Op {
+    pub fn constant(self) -> Option<Constant> {
+        match self {
+            Op::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The buffer that the operation reads.
+    pub fn buffer(self) -> Option<BufferId> {
+        match self {
+            Op::Load(buffer) | Op::Fetch(buffer) | Op::FetchStrided(buffer, _) | Op::FetchMasked(buffer) => {
+                Some(buffer)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Op::Lt | Op::Le | Op::Eq | Op::LtUnsigned)
+    }
+
+    pub fn is_commutative(self) -> bool {
+        matches!(self, Op::Add | Op::Mul | Op::Min | Op::Max | Op::And | Op::Or | Op::Xor | Op::Eq)
+    }
+
+    /// Whether the operation may run earlier than written, or where it would not have run.
+    pub fn is_movable(self) -> bool {
+        matches!(self, Op::Load(_)) || (self.buffer().is_none() && !matches!(self, Op::Get(_)))
+    }
+
+    /// A rough count of machine instructions, for choices that trade code size against branches.
+    pub fn cost(self) -> usize {
+        match self {
+            Op::Const(_) | Op::Param(..) | Op::Thread(_) | Op::Join | Op::Get(_) => 0,
+            Op::Math(_) | Op::Rem => 24,
+            Op::Div | Op::Sqrt | Op::DivUnsigned | Op::RemUnsigned => 6,
+            _ if self.buffer().is_some() => 4,
+            _ => 1,
+        }
+    }
+}
+
+/// The functions of `Math` that the math library expands into simpler operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MathFn {
+    Acos,
+    Acosh,
+    Asin,
+    Asinh,
+    Atan,
+    Atan2,
+    Atanh,
+    Cbrt,
+    Cos,
+    Cosh,
+    Exp,
+    Expm1,
+    Hypot,
+    Log,
+    Log10,
+    Log1p,
+    Log2,
+    Pow,
+    Round,
+    Sign,
+    Sin,
+    Sinh,
+    Tan,
+    Tanh,
+}
+
+impl MathFn {
+    pub fn arity(self) -> usize {
+        if matches!(self, MathFn::Atan2 | MathFn::Hypot | MathFn::Pow) { 2 } else { 1 }
+    }
+}

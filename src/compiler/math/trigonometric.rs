@@ -1,0 +1,141 @@
+//! The circular functions and their inverses.
+
+use super::series::{alternating, factorial};
+use super::{Math, Pair};
+use crate::compiler::ir::{Buffer, BufferId, Constant, Element, Extent, Op, Scalar, Term};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI};
+
+/// The binary digits of 2/pi, from just after the point, in hexadecimal.
+const TWO_OVER_PI: &str = "\
+    a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561b7246e3a424dd2e006492eea09d1921cfe1deb1c\
+    b129a73ee88235f52ebb4484e99c7026b45f7e413991d639835339f49c845f8bbdf9283b1ff897ffde05980fef2f118b5a0a6d1f\
+    6d367ecf27cb09b74f463f669e5fea2d7527bac7ebe5f17b3d0739f78a5292ea6bfb5fb11f8d5d0856033046fc7b6bab";
+/// The same for pi/4.
+const PI_OVER_FOUR: &str = "c90fdaa22168c234c4c6628b80dc1cd129024e088a67cc74";
+const HALF_PI_REST: f64 = 6.123233995736766e-17;
+
+/// `count` bits from bit `start` on, as an integer.
+fn bits(hexadecimal: &str, start: i32, count: i32) -> f64 {
+    (start..start + count).fold(0.0, |number, bit| {
+        let digit = char::from(hexadecimal.as_bytes()[bit as usize / 4]).to_digit(16).expect("a hexadecimal digit");
+        2.0 * number + f64::from(digit >> (3 - bit % 4) & 1)
+    })
+}
+
+impl<'b> Math<'b> {
+    /// For `x >= 0`: the nearest count of quarter turns, and the angle that is left.
+    fn reduce(self, x: Term<'b>) -> (Term<'b>, Term<'b>) {
+        // Pieces of pi/2 this short have exact products with any count that this path takes.
+        let piece = self.pick(11, 33);
+        let turns = (x * FRAC_2_PI).nearest();
+        let angle = (0..4).fold(x, |angle, index| {
+            let count = if index < 3 { piece } else { self.digits() };
+            self.mul_add(turns, -bits(PI_OVER_FOUR, index * piece, count) * 2f64.powi(1 - index * piece - count), angle)
+        });
+        let b = self.b;
+        let done = b.label([self.scalar.into(); 2]);
+        let results = b.scope(done, || {
+            b.when(turns.ge(2f64.powi(self.digits() - piece)), || {
+                let (turns, angle) = self.reduce_large(x);
+                b.jump(done, &[turns.value, angle.value]);
+            });
+            b.jump(done, &[turns.value, angle.value]);
+        });
+        (b.term(results[0]).unary(Op::Truncate), b.term(results[1]))
+    }
+
+    /// Multiplies by 2/pi digit by digit, dropping whole turns from each exact partial product.
+    fn reduce_large(self, x: Term<'b>) -> (Term<'b>, Term<'b>) {
+        let (b, width, count) = (self.b, self.pick(12, 26), self.pick(17, 45));
+        let (table, shift) = (self.digit_table(width, count), 2f64.powi(-width));
+        let (float, zero) = (self.scalar.into(), self.number(0.0).value);
+        let labels = [b.label([Scalar::I32.into(), float, float, float, float]), b.label([float; 3])];
+        let results = b.repeat(labels, &[b.constant(0).value, (x * shift).value, zero, zero, zero], None, |params| {
+            let [index, scaled, mut turns, hi, lo] = std::array::from_fn(|index| b.term(params[index]));
+            b.jump_if(index.ge(count), labels[1], &[turns.value, hi.value, lo.value]);
+            let (digit, halves) = (index.unary(Op::Load(table)), self.split(scaled));
+            let mut fraction = Pair { hi, lo };
+            for product in [halves.hi * digit, halves.lo * digit] {
+                let sum = Pair::sum(fraction.hi, product - (product * 0.25).nearest() * 4.0);
+                turns = turns + sum.hi.nearest();
+                fraction = Pair::sum(sum.hi - sum.hi.nearest(), sum.lo + fraction.lo);
+            }
+            b.jump(labels[0], &[index + 1, scaled * shift, turns, fraction.hi, fraction.lo].map(|term| term.value));
+        });
+        let fraction = Pair { hi: b.term(results[1]), lo: b.term(results[2]) };
+        let angle = self.pair_product(fraction, self.pair(FRAC_PI_2, HALF_PI_REST));
+        (b.term(results[0]), angle.hi + angle.lo)
+    }
+
+    fn digit_table(self, width: i32, count: i32) -> BufferId {
+        let (name, element) = (format!("two_over_pi_{width}"), self.pick(Element::F32, Element::F64));
+        self.b.edit_interface(|interface| {
+            let existing = interface.buffers.iter().position(|buffer| buffer.table.is_some() && buffer.name == name);
+            BufferId::new(existing.unwrap_or_else(|| {
+                let digits = (0..count).map(|index| Constant::of(self.scalar, bits(TWO_OVER_PI, index * width, width)));
+                let table =
+                    digits.flat_map(|digit| digit.bits.to_le_bytes().into_iter().take(element.size())).collect();
+                interface.buffers.push(Buffer {
+                    name,
+                    element,
+                    extents: vec![Extent::Fixed(count as u32)],
+                    table: Some(table),
+                });
+                interface.buffers.len() - 1
+            }))
+        })
+    }
+
+    /// The sine and cosine of an angle up to an eighth of a turn.
+    fn sin_cos_small(self, angle: Term<'b>) -> (Term<'b>, Term<'b>) {
+        let square = angle * angle;
+        let tail = |first: i32| self.series(square, [0.0, 0.62], 1.0, |n| -alternating(n) / factorial(2 * n + first));
+        (self.mul_add(angle * square, tail(3), angle), self.mul_add(square, tail(2), 1.0))
+    }
+
+    fn sin_of_parts(self, turns: Term<'b>, angle: Term<'b>) -> Term<'b> {
+        let (sin, cos) = self.sin_cos_small(angle);
+        (turns & 1).eq(0).select(sin, cos) ^ ((turns & 2) << 30).unary(Op::FromTopBits(self.scalar))
+    }
+
+    pub(super) fn sin(self, x: Term<'b>) -> Term<'b> {
+        let (turns, angle) = self.reduce(x.abs());
+        self.sin_of_parts(turns, angle) ^ x.sign_bit()
+    }
+
+    pub(super) fn cos(self, x: Term<'b>) -> Term<'b> {
+        let (turns, angle) = self.reduce(x.abs());
+        self.sin_of_parts(turns + 1, angle)
+    }
+
+    pub(super) fn tan(self, x: Term<'b>) -> Term<'b> {
+        let (turns, angle) = self.reduce(x.abs());
+        let ((sin, cos), is_even) = (self.sin_cos_small(angle), (turns & 1).eq(0));
+        (is_even.select(sin, -cos) / is_even.select(cos, sin)) ^ x.sign_bit()
+    }
+
+    /// `sqrt(1 - x^2)`, without cancellation near 1.
+    pub(super) fn cathetus(self, x: Term<'b>) -> Term<'b> {
+        ((1.0 - x) * (1.0 + x)).sqrt()
+    }
+
+    pub(super) fn atan2(self, y: Term<'b>, x: Term<'b>) -> Term<'b> {
+        let (rise, run) = (y.abs(), x.abs());
+        let is_steep = rise.gt(run);
+        let slope = (is_steep.select(run, rise) / is_steep.select(rise, run))
+            .unless(rise.eq(run), 1.0)
+            .unless(rise.eq(0.0) & run.ge(0.0), 0.0);
+        // Past a half, the angle is measured back from the diagonal.
+        let is_diagonal = slope.gt(0.5);
+        let t = slope.unless(is_diagonal, (slope - 1.0) / (slope + 1.0));
+        let tail = self.series(t * t, [0.0, 0.25], 1.0, |n| -alternating(n) / f64::from(2 * n + 3));
+        let angle = self.mul_add(t * (t * t), tail, t);
+        let from = |origin: f64, angle: Term<'b>| {
+            let origin = self.pair(origin, HALF_PI_REST * (origin / FRAC_PI_2));
+            origin.hi + (origin.lo + angle)
+        };
+        let angle = angle.unless(is_diagonal, from(FRAC_PI_4, angle));
+        let angle = angle.unless(is_steep, from(FRAC_PI_2, -angle));
+        angle.unless(x.top_bits().lt(0), from(PI, -angle)) | y.sign_bit()
+    }
+}

@@ -1,0 +1,42 @@
+//! From the text of a JavaScript function to IR that an engine can run. No I/O and no `unsafe`.
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+pub mod front;
+pub mod glsl;
+pub mod ir;
+mod math;
+pub mod passes;
+mod signature;
+
+pub use signature::{Cells, Features, InputType, MulAdd, Options, Precision};
+
+use crate::error::{Code, Result};
+use analysis::Stage;
+use ir::Program;
+
+/// Runs `work` on a stack that holds the deepest nesting that the limits let through.
+pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
+    const STACK: usize = 256 << 20;
+    stacker::maybe_grow(STACK / 2, STACK, work)
+}
+
+/// Turns the front end's program into one in machine types, with every loop certain to end.
+pub fn optimize(source: &Program, precision: Precision, features: Features) -> Result<Program> {
+    // The second round sees the constants that unrolling made.
+    let program = passes::simplify(&passes::simplify(source, Stage::Source), Stage::Source);
+    let program = passes::narrow(&passes::guard_loops(program), precision, features);
+    let mut program = passes::simplify(&program, Stage::Machine);
+    if precision == Precision::Single && features.mul_add != MulAdd::Absent {
+        program = passes::fuse(&program);
+    }
+    verified(passes::expand(&program, features))
+}
+
+pub fn verified(program: Program) -> Result<Program> {
+    match ir::verify(&program) {
+        Ok(()) => Ok(program),
+        Err(problem) => Err(Code::Compile
+            .error(format!("gpurs-node made invalid code for this kernel, which is a bug to report: {problem}"))),
+    }
+}

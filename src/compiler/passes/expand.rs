@@ -1,0 +1,28 @@
+//! Replaces the operations that no machine has, or has right, with the math library's versions.
+
+use super::map_values;
+use crate::compiler::Features;
+use crate::compiler::ir::*;
+use crate::compiler::math::Math;
+
+pub fn expand(old: &Program, features: Features) -> Program {
+    map_values(old, |map, value| {
+        let def = old.def(value);
+        let x = map.get(*def.args.first()?);
+        let y = def.args.get(1).map_or(x, |arg| map.get(*arg));
+        if !x.scalar().is_float() {
+            return None;
+        }
+        let math = Math::new(map.b, x.scalar(), features);
+        Some(match def.op {
+            Op::Math(function) => math.call(function, x, y),
+            Op::Rem => math.remainder(x, y),
+            Op::Min => math.min(x, y),
+            Op::Max => math.max(x, y),
+            Op::Wrap => math.wrap_to_int(x),
+            Op::Div => math.divide(x, y),
+            Op::Sqrt => math.sqrt(x),
+            _ => return None,
+        })
+    })
+}

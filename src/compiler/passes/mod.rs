@@ -1,0 +1,20 @@
+//! Transformations from IR to IR. They know nothing of JavaScript's syntax or of any engine.
+
+mod bounds;
+mod dead_code;
+mod expand;
+mod fuse;
+mod guard;
+mod narrow;
+mod promote;
+mod rewrite;
+mod simplify;
+
+pub use bounds::{check_bounds, checked_fetch, flat_offset};
+pub use expand::expand;
+pub use fuse::fuse;
+pub use guard::guard_loops;
+pub use narrow::narrow;
+pub use promote::promote;
+pub use rewrite::{Mapping, Rewrite, map_values, rebuild};
+pub use simplify::simplify;

@@ -1,0 +1,73 @@
+//! What a compilation depends on besides the source text.
+
+use super::ir::Element;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    #[default]
+    Single,
+    Double,
+}
+
+/// The settings that change what a kernel computes.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub precision: Precision,
+    pub graphical: bool,
+    pub round_colors_down: bool,
+    pub loop_cap: Option<f64>,
+    /// The inputs that follow the arguments.
+    pub constants: Vec<String>,
+}
+
+/// What the innermost axis of an array holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cells {
+    Numbers,
+    /// Reading a row gives a small array of its own.
+    Vectors,
+    /// Colour channels from 0 to 255, in rows that are stored top first.
+    Pixels,
+}
+
+/// An argument or a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputType {
+    Number,
+    Boolean,
+    Array {
+        element: Element,
+        rank: usize,
+        cells: Cells,
+    },
+    /// A constant that is an error only if the kernel reads it.
+    Unusable,
+}
+
+impl InputType {
+    /// How many parameters describe it: its value, or the length of each axis.
+    pub fn param_count(self) -> usize {
+        match self {
+            InputType::Number | InputType::Boolean => 1,
+            InputType::Array { rank, .. } => rank,
+            InputType::Unusable => 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MulAdd {
+    Absent,
+    /// The device has the operation, but may round twice.
+    Loose,
+    Fused,
+}
+
+/// What a target's arithmetic can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Features {
+    pub mul_add: MulAdd,
+    pub float64: bool,
+    /// Whether division and square roots are correctly rounded.
+    pub exact_division: bool,
+}
