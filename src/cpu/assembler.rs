@@ -1,0 +1,93 @@
+//! What an instruction set must provide. Everything here is about single machine registers.
+//!
+//! Uniform integers and booleans (0 or 1) are in general registers. A uniform float fills a vector
+//! register, so there are no scalar float instructions. Lanes of a mask are all ones or all zeros.
+
+use crate::compiler::ir::{Element, Op, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    General,
+    Vector,
+}
+
+/// `base + (index + displacement) * element size`, with `index` a signed 32-bit number.
+#[derive(Clone, Copy)]
+pub struct Address<R> {
+    pub element: Element,
+    pub base: R,
+    pub index: R,
+    pub displacement: i32,
+}
+
+/// From half of the 32-bit lanes of a register to 64-bit lanes.
+#[derive(Clone, Copy)]
+pub enum Widen {
+    FloatToDouble,
+    IntToDouble,
+    Mask,
+    IntoHighWords,
+}
+
+/// From the 64-bit lanes of two registers to the 32-bit lanes of one.
+#[derive(Clone, Copy)]
+pub enum Narrow {
+    DoubleToFloat,
+    /// As `Op::Index`.
+    DoubleToInt,
+    HighWords,
+}
+
+/// The signs in `±(a * b) ± c`.
+#[derive(Clone, Copy)]
+pub struct Signs {
+    pub negate_product: bool,
+    pub negate_addend: bool,
+}
+
+/// Builds a function of two pointers, to the parameters and to a table of pointers.
+pub trait Assembler {
+    type Reg: Copy + PartialEq;
+    type Block: Copy;
+
+    const VECTOR_BYTES: usize;
+
+    fn block(&mut self, params: &[Class]) -> (Self::Block, Vec<Self::Reg>);
+    fn enter(&mut self, block: Self::Block);
+    fn jump(&mut self, block: Self::Block, args: &[Self::Reg]);
+    /// Enters a new block for a true `condition`, and gives the one for a false condition.
+    fn branch(&mut self, condition: Self::Reg, is_rare: bool) -> Self::Block;
+    /// Returns `status << 32 | detail`.
+    fn finish(&mut self, status: u32, detail: Self::Reg);
+
+    fn integer(&mut self, value: i32) -> Self::Reg;
+    fn vector_constant(&mut self, bytes: &[u8]) -> Self::Reg;
+    /// As `load_one`, at a byte offset in the parameters.
+    fn param(&mut self, element: Element, offset: usize) -> Self::Reg;
+    fn pointer(&mut self, index: usize) -> Self::Reg;
+
+    /// An operation on 32-bit integers in general registers.
+    fn general(&mut self, op: Op, args: &[Self::Reg]) -> Self::Reg;
+    /// An operation whose operands and result all have lanes as wide as `lane`.
+    fn vector(&mut self, op: Op, lane: Scalar, args: &[Self::Reg]) -> Self::Reg;
+    fn and_not(&mut self, kept: Self::Reg, removed: Self::Reg) -> Self::Reg;
+    /// A shift of every lane by one count, from a general register.
+    fn shift(&mut self, op: Op, vector: Self::Reg, count: Self::Reg) -> Self::Reg;
+    fn mul_add(&mut self, lane: Scalar, signs: Signs, args: [Self::Reg; 3]) -> Self::Reg;
+    fn widen(&mut self, how: Widen, vector: Self::Reg, upper_half: bool) -> Self::Reg;
+    fn narrow(&mut self, how: Narrow, lower: Self::Reg, upper: Self::Reg) -> Self::Reg;
+
+    fn broadcast(&mut self, general: Self::Reg) -> Self::Reg;
+    fn first_lane(&mut self, vector: Self::Reg) -> Self::Reg;
+    fn any(&mut self, mask: Self::Reg) -> Self::Reg;
+
+    /// An integer goes to a general register, and a float to every lane.
+    fn load_one(&mut self, address: Address<Self::Reg>) -> Self::Reg;
+    /// Fills a register with every `stride`th element, and reads nothing beyond the last of them.
+    fn load_strided(&mut self, address: Address<Self::Reg>, stride: i32) -> Self::Reg;
+    /// Consecutive elements of four or eight bytes. Reads nothing where `mask` is false.
+    fn load_masked(&mut self, address: Address<Self::Reg>, mask: Self::Reg) -> Self::Reg;
+    /// Doubles need only one half of `indices`.
+    fn gather(&mut self, element: Element, base: Self::Reg, indices: Self::Reg, upper_half: bool) -> Self::Reg;
+    fn store(&mut self, address: Address<Self::Reg>, vector: Self::Reg);
+}

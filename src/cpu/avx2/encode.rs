@@ -1,0 +1,229 @@
+//! Allocates registers and writes the bytes: the constants first, then the function.
+
+use super::code::{Arg, Flow, VirtualCode, Width};
+use crate::cpu::memory::MachineCode;
+use crate::error::{self, Result};
+use iced_x86::{
+    Code, Decoder, DecoderOptions, Encoder, Formatter, Instruction, IntelFormatter, MemoryOperand, OpKind, Register,
+};
+use regalloc2::{Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegClass, RegallocOptions};
+
+/// The registers that the System V convention makes a function keep, besides `rbp`.
+const SAVED: [Register; 5] = [Register::RBX, Register::R12, Register::R13, Register::R14, Register::R15];
+const PAGE: usize = 4096;
+/// Small enough for the stack of any thread.
+const MAX_FRAME: usize = 512 << 10;
+
+fn machine() -> MachineEnv {
+    let set = |class: RegClass, numbers: &mut dyn Iterator<Item = usize>| {
+        numbers.fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, class)))
+    };
+    // 4 and 5 are the stack and frame pointers.
+    let general = set(RegClass::Int, &mut (0..16).filter(|number| !matches!(number, 4 | 5)));
+    MachineEnv {
+        preferred_regs_by_class: [general, set(RegClass::Float, &mut (0..16)), PRegSet::empty()],
+        non_preferred_regs_by_class: [PRegSet::empty(); 3],
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+pub fn encode(code: &VirtualCode, with_listing: bool) -> Result<MachineCode> {
+    let too_large =
+        |what: String| error::Code::Limit.error(format!("the kernel has too much code after inlining: {what}"));
+    if code.is_too_large() {
+        return Err(too_large(format!("it needs over {} registers, which is the limit", regalloc2::VReg::MAX)));
+    }
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+    let allocation = regalloc2::run(code, &machine(), &options).map_err(|error| too_large(error.to_string()))?;
+    let frame = 8 * allocation.num_spillslots;
+    if frame > MAX_FRAME {
+        return Err(too_large(format!("it needs {frame} bytes of stack; the limit is {MAX_FRAME}")));
+    }
+    let mut writer = Writer {
+        code,
+        allocation: &allocation,
+        encoder: Encoder::new(64),
+        bytes: code.constants.clone(),
+        jumps: Vec::new(),
+    };
+    writer.function(frame);
+    let (bytes, entry) = (writer.bytes, code.constants.len());
+    Ok(MachineCode { listing: if with_listing { disassemble(&bytes, entry) } else { String::new() }, bytes, entry })
+}
+
+fn disassemble(bytes: &[u8], entry: usize) -> String {
+    let (mut formatter, mut listing) = (IntelFormatter::new(), String::new());
+    formatter.options_mut().set_space_after_operand_separator(true);
+    for instruction in Decoder::with_ip(64, &bytes[entry..], entry as u64, DecoderOptions::NONE) {
+        listing += &format!("{:04X}  ", instruction.ip());
+        formatter.format(&instruction, &mut listing);
+        listing.push('\n');
+    }
+    listing
+}
+
+fn register(allocation: Allocation, width: Width) -> Option<Register> {
+    let number = allocation.as_reg()?.hw_enc() as u32;
+    Some(match width {
+        // The four high-byte registers come between `bl` and `spl`.
+        Width::Byte => Register::AL + (if number < 4 { number } else { number + 4 }),
+        Width::Dword => Register::EAX + number,
+        Width::Qword => Register::RAX + number,
+        Width::Xmm => Register::XMM0 + number,
+        Width::Ymm => Register::YMM0 + number,
+    })
+}
+
+struct Writer<'a> {
+    code: &'a VirtualCode,
+    allocation: &'a Output,
+    encoder: Encoder,
+    bytes: Vec<u8>,
+    /// The end of each jump, and the block that it goes to.
+    jumps: Vec<(usize, usize)>,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, instruction: std::result::Result<Instruction, iced_x86::IcedError>) {
+        let instruction = instruction.expect("the operands suit the instruction");
+        let address = self.bytes.len() as u64;
+        self.encoder.set_buffer(std::mem::take(&mut self.bytes));
+        self.encoder
+            .encode(&instruction, address)
+            .unwrap_or_else(|error| panic!("cannot encode {:?}: {error}", instruction.code()));
+        self.bytes = self.encoder.take_buffer();
+    }
+
+    fn function(&mut self, frame: usize) {
+        for saved in SAVED.into_iter().chain([Register::RBP]) {
+            self.write(Instruction::with1(Code::Push_r64, saved));
+        }
+        self.write(Instruction::with2(Code::Mov_r64_rm64, Register::RBP, Register::RSP));
+        self.write(Instruction::with2(Code::And_rm64_imm8, Register::RSP, -32));
+        // A page at a time, so that the frame cannot skip the stack's guard page.
+        for done in (0..frame).step_by(PAGE) {
+            self.write(Instruction::with2(
+                Code::Sub_rm64_imm32,
+                Register::RSP,
+                (frame - done).min(PAGE).next_multiple_of(32) as i32,
+            ));
+            self.write(Instruction::with2(Code::Mov_rm32_r32, MemoryOperand::with_base(Register::RSP), Register::EAX));
+        }
+
+        let blocks = &self.code.blocks;
+        let mut order: Vec<usize> =
+            (0..blocks.len()).filter(|block| *block == 0 || self.destination(*block) == *block).collect();
+        order.sort_by_key(|block| blocks[*block].is_rare);
+        let mut starts = vec![0; blocks.len()];
+        for (position, block) in order.iter().enumerate() {
+            starts[*block] = self.bytes.len();
+            self.block(*block, order.get(position + 1).copied());
+        }
+        for (end, block) in &self.jumps {
+            self.bytes[end - 4..*end].copy_from_slice(&(starts[*block] as i32 - *end as i32).to_le_bytes());
+        }
+    }
+
+    /// Skips blocks that only jump further on.
+    fn destination(&self, mut block: usize) -> usize {
+        while let mut items = self.allocation.block_insts_and_edits(self.code, Block::new(block))
+            && let (Some(InstOrEdit::Inst(only)), None) = (items.next(), items.next())
+            && let Flow::Jump(target, _) = self.code.insts[only.index()].flow
+            && target > block
+        {
+            block = target;
+        }
+        block
+    }
+
+    fn jump(&mut self, code: Code, block: usize) {
+        self.write(Instruction::with_branch(code, 0));
+        self.jumps.push((self.bytes.len(), self.destination(block)));
+    }
+
+    fn block(&mut self, block: usize, next: Option<usize>) {
+        for item in self.allocation.block_insts_and_edits(self.code, Block::new(block)) {
+            let id = match item {
+                InstOrEdit::Inst(id) => id,
+                InstOrEdit::Edit(Edit::Move { from, to }) => {
+                    self.copy(*from, *to);
+                    continue;
+                }
+            };
+            let inst = &self.code.insts[id.index()];
+            inst.parts.iter().for_each(|(code, args)| self.instruction(*code, args, self.allocation.inst_allocs(id)));
+            let is_next = |writer: &Self, block: usize| Some(writer.destination(block)) == next;
+            match inst.flow {
+                Flow::Next => {}
+                Flow::Branch(code, [taken, otherwise]) if is_next(self, taken) => {
+                    self.jump(code.negate_condition_code(), otherwise)
+                }
+                Flow::Branch(_, [_, target]) | Flow::Jump(target, _) => {
+                    if let Flow::Branch(code, [taken, _]) = inst.flow {
+                        self.jump(code, taken);
+                    }
+                    if !is_next(self, target) {
+                        self.jump(Code::Jmp_rel32_64, target);
+                    }
+                }
+                Flow::Return => self.leave(),
+            }
+        }
+    }
+
+    fn leave(&mut self) {
+        self.write(Ok(Instruction::with(Code::VEX_Vzeroupper)));
+        self.write(Ok(Instruction::with(Code::Leaveq)));
+        for saved in SAVED.into_iter().rev() {
+            self.write(Instruction::with1(Code::Pop_r64, saved));
+        }
+        self.write(Ok(Instruction::with(Code::Retnq)));
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) {
+        let class = from.as_reg().or(to.as_reg()).expect("regalloc2 never moves between stack slots").class();
+        let (code, width) = match (class, to.is_reg()) {
+            (RegClass::Int, true) => (Code::Mov_r64_rm64, Width::Qword),
+            (RegClass::Int, false) => (Code::Mov_rm64_r64, Width::Qword),
+            (_, true) => (Code::VEX_Vmovaps_ymm_ymmm256, Width::Ymm),
+            (_, false) => (Code::VEX_Vmovaps_ymmm256_ymm, Width::Ymm),
+        };
+        self.instruction(code, &[Arg::Reg(0, width), Arg::Reg(1, width)], &[to, from]);
+    }
+
+    fn instruction(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
+        let in_register =
+            |operand: usize, width| register(allocations[operand], width).expect("an address is in registers");
+        let mut instruction = Instruction::default();
+        instruction.set_code(code);
+        for (position, arg) in (0..).zip(args) {
+            let (base, index, displacement) = match *arg {
+                Arg::Immediate(kind, value) => {
+                    instruction.set_op_kind(position, kind);
+                    instruction.set_immediate_i32(position, value);
+                    continue;
+                }
+                Arg::Reg(operand, width) => match allocations[operand].as_stack() {
+                    Some(slot) => (Register::RSP, None, 8 * slot.index() as i32),
+                    None => {
+                        instruction.set_op_kind(position, OpKind::Register);
+                        instruction.set_op_register(position, in_register(operand, width));
+                        continue;
+                    }
+                },
+                Arg::Constant(offset) => (Register::RIP, None, offset as i32),
+                Arg::Memory { base, index, displacement } => (in_register(base, Width::Qword), index, displacement),
+            };
+            instruction.set_op_kind(position, OpKind::Memory);
+            instruction.set_memory_base(base);
+            instruction.set_memory_displacement64(i64::from(displacement) as u64);
+            instruction.set_memory_displ_size(if base == Register::RIP { 8 } else { u32::from(displacement != 0) });
+            if let Some((index, width, scale)) = index {
+                instruction.set_memory_index(in_register(index, width));
+                instruction.set_memory_index_scale(scale);
+            }
+        }
+        self.write(Ok(instruction));
+    }
+}

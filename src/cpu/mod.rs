@@ -1,0 +1,163 @@
+//! The CPU engine: adjacent cells are SIMD lanes, and pieces of the output go to all cores.
+
+mod assembler;
+mod avx2;
+mod cranelift;
+mod emit;
+mod lanes;
+mod legalize;
+mod masks;
+mod memory;
+mod pool;
+mod rows;
+mod storage;
+mod target;
+mod tuning;
+mod vectorize;
+
+use crate::compiler::ir::{Op, Program};
+use crate::compiler::{Features, with_deep_stack};
+use crate::engine::*;
+use crate::error::Result;
+use lanes::Plan;
+use memory::Function;
+use rows::{Job, Worker};
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use storage::{HostStorage, prefer_huge_pages};
+use target::Target;
+
+/// Instructions, counted as `tuning::cost` does, that pay for waking another thread.
+const WORK_PER_THREAD: f64 = 4e5;
+/// Smaller pieces even out the load when cells differ in cost.
+const PIECES_PER_THREAD: usize = 32;
+
+pub struct CpuEngine {
+    target: Target,
+}
+
+impl CpuEngine {
+    pub fn new() -> Result<Self> {
+        Target::host().map(|target| CpuEngine { target })
+    }
+
+    pub fn name(&self) -> String {
+        let threads = pool::thread_count();
+        format!("CPU ({}, {threads} thread{})", self.target.name(), if threads == 1 { "" } else { "s" })
+    }
+}
+
+impl Engine for CpuEngine {
+    fn features(&self) -> Features {
+        Features { mul_add: self.target.mul_add(), float64: true, exact_division: true }
+    }
+
+    fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
+        if let Some(native) = program.interface.natives.first() {
+            return Err(Failure::Unsupported(format!("the kernel calls the GLSL function `{}`", native.name)));
+        }
+        let vector_lanes = self.target.vector_lanes();
+        let layout = tuning::layout(&program, vector_lanes);
+        let body = |lanes, is_interior| Body { plan: Plan { layout, lanes, is_interior }, function: OnceLock::new() };
+        Ok(Box::new(CpuKernel {
+            target: self.target.clone(),
+            cost: tuning::cost(&program),
+            interior: tuning::interior_lanes(&program, layout, vector_lanes).map(|lanes| body(lanes, true)),
+            general: body(vector_lanes, false),
+            program,
+        }))
+    }
+
+    fn allocate(&self, bytes: usize) -> Attempt<Box<dyn Storage>> {
+        Ok(Box::new(HostStorage::new(bytes)?))
+    }
+}
+
+/// Compiled when it is first needed. Many kernels need only one of their two.
+struct Body {
+    plan: Plan,
+    function: OnceLock<Result<Function>>,
+}
+
+struct CpuKernel {
+    target: Target,
+    program: Program,
+    cost: f64,
+    interior: Option<Body>,
+    general: Body,
+}
+
+impl CpuKernel {
+    fn function<'a>(&self, body: &'a Body) -> Result<&'a Function> {
+        let compile = || with_deep_stack(|| Function::load(&self.target.compile(&self.program, body.plan, false)?.1));
+        body.function.get_or_init(compile).as_ref().map_err(Clone::clone)
+    }
+
+    fn share(&self, job: &Job) -> Result<()> {
+        let cells: usize = job.shape.iter().product();
+        let threads = ((cells as f64 * self.cost / WORK_PER_THREAD) as usize).min(pool::thread_count());
+        if threads <= 1 {
+            return Worker::new(job).run(0..cells);
+        }
+        let step = self.interior.as_ref().unwrap_or(&self.general).plan.lanes;
+        let piece = (cells / (threads * PIECES_PER_THREAD)).max(1);
+        let piece = piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { step });
+        let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
+        pool::run_on(threads.min(cells.div_ceil(piece)), || {
+            let mut worker = Worker::new(job);
+            while let start = next.fetch_add(piece, Ordering::Relaxed)
+                && start < cells
+                && failure.get().is_none()
+            {
+                if let Err(error) = worker.run(start..cells.min(start + piece)) {
+                    failure.get_or_init(|| error);
+                }
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+impl Executable for CpuKernel {
+    fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
+        /// Reads that are out of range go to element 0, even of an empty array.
+        static NO_ELEMENTS: u64 = 0;
+        let on_host = call.inputs.iter().map(|input| {
+            input.stored_as::<HostStorage>().map_or_else(|| input.to_host(), |storage| Ok(storage.bytes().into()))
+        });
+        let inputs: Vec<Cow<[u8]>> = on_host.collect::<Result<_>>()?;
+        let tables = self.program.interface.buffers.iter().filter_map(|buffer| buffer.table.as_deref());
+        let start = |bytes: &[u8]| if bytes.is_empty() { (&raw const NO_ELEMENTS).cast() } else { bytes.as_ptr() };
+        let buffers = inputs.iter().map(|input| &**input).chain(tables).map(start).collect();
+        let shape = vectorize::row_shape(self.general.plan.layout, call.size(), 1);
+        let output = |destination: &mut Destination| match destination {
+            Destination::Host(bytes) => {
+                prefer_huge_pages(bytes);
+                bytes.as_mut_ptr()
+            }
+            Destination::Stored(storage) => own::<HostStorage>(*storage).bytes_mut().as_mut_ptr(),
+        };
+        let outputs = call.outputs.iter_mut().map(output).collect();
+        Ok(self.share(&Job { kernel: self, params: call.params, shape, buffers, outputs })?)
+    }
+
+    fn explain(&self) -> Explanation {
+        let plan = self.interior.as_ref().unwrap_or(&self.general).plan;
+        match self.target.compile(&self.program, plan, true) {
+            Err(error) => Explanation { ir: self.program.to_string(), code: error.to_string(), gathers: Vec::new() },
+            Ok((lane_ir, code)) => {
+                let gathered = |value| match lane_ir.def(value) {
+                    def if matches!(def.op, Op::Fetch(_)) && def.ty.varying => def.op.buffer(),
+                    def if matches!(def.op, Op::FetchStrided(_, stride) if stride != 1) => def.op.buffer(),
+                    _ => None,
+                };
+                let buffers: std::collections::BTreeSet<_> =
+                    lane_ir.computed().into_iter().filter_map(gathered).collect();
+                let gathers =
+                    buffers.into_iter().map(|buffer| lane_ir.interface.buffers[buffer.index()].name.clone()).collect();
+                Explanation { ir: lane_ir.to_string(), code: code.listing, gathers }
+            }
+        }
+    }
+}

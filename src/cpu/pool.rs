@@ -1,0 +1,48 @@
+//! The threads. The calling thread works too, so the pool has one fewer than there are cores.
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+/// Going to sleep and being woken takes about this long, so a shorter wait is spent spinning.
+const SPIN: Duration = Duration::from_micros(100);
+
+/// Follows the container's CPU quota, capped by `GPURS_THREADS`.
+pub fn thread_count() -> usize {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        std::env::var("GPURS_THREADS")
+            .ok()
+            .and_then(|cap| cap.trim().parse().ok())
+            .map_or(cores, |cap: usize| cap.clamp(1, cores))
+    });
+    *COUNT
+}
+
+/// Runs `work` on up to `threads` threads at once, and returns when all have finished.
+pub fn run_on(threads: usize, work: impl Fn() + Sync) {
+    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        ThreadPoolBuilder::new()
+            .num_threads(thread_count() - 1)
+            .thread_name(|index| format!("gpurs-cpu-{index}"))
+            .build()
+            .ok()
+    });
+    let helpers = threads.min(thread_count()).saturating_sub(1);
+    let Some(pool) = (helpers > 0).then(|| POOL.as_ref()).flatten() else { return work() };
+    let running = AtomicUsize::new(helpers);
+    pool.in_place_scope(|scope| {
+        for _ in 0..helpers {
+            scope.spawn(|_| {
+                work();
+                running.fetch_sub(1, Ordering::Relaxed);
+            });
+        }
+        work();
+        let start = Instant::now();
+        while running.load(Ordering::Relaxed) > 0 && start.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
+    });
+}

@@ -1,0 +1,73 @@
+//! Textures on the CPU engine.
+
+use crate::engine::{Spares, Storage, zeroed};
+use crate::error::Result;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+const CACHE_LINE: usize = 64;
+
+fn spare() -> MutexGuard<'static, Spares<Vec<u8>>> {
+    static SPARE: Mutex<Spares<Vec<u8>>> = Mutex::new(Spares::new());
+    SPARE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct HostStorage {
+    allocation: Vec<u8>,
+    /// Starts on a cache line, so that no vector straddles two.
+    used: Range<usize>,
+}
+
+impl HostStorage {
+    pub fn new(bytes: usize) -> Result<Self> {
+        let reused = spare().take(bytes + CACHE_LINE);
+        let mut allocation = reused.map_or_else(|| zeroed(bytes + CACHE_LINE), Ok)?;
+        prefer_huge_pages(&mut allocation);
+        let start = allocation.as_ptr().align_offset(CACHE_LINE);
+        Ok(HostStorage { allocation, used: start..start + bytes })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.allocation[self.used.clone()]
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.allocation[self.used.clone()]
+    }
+}
+
+impl Drop for HostStorage {
+    fn drop(&mut self) {
+        spare().put(self.allocation.len(), std::mem::take(&mut self.allocation));
+    }
+}
+
+impl Storage for HostStorage {
+    fn size(&self) -> usize {
+        self.used.len()
+    }
+
+    fn read(&self, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(self.bytes());
+        Ok(())
+    }
+
+    fn clear(&mut self) -> Result<()> {
+        self.bytes_mut().fill(0);
+        Ok(())
+    }
+}
+
+/// Faulting in a fresh result 4 KiB at a time can take longer than computing it.
+pub fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.len());
+    let length = (bytes.len() - skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies inside `bytes`, and this advice leaves its contents as they are.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::madvise(bytes[skipped..].as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE)
+        };
+    }
+}

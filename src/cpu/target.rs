@@ -1,0 +1,65 @@
+//! Chooses the instruction set, and takes a program through the stages that lead to it.
+
+use super::lanes::Plan;
+use super::legalize::legalize;
+use super::memory::MachineCode;
+use super::vectorize::vectorize;
+use super::{avx2, cranelift};
+use crate::compiler::ir::Program;
+use crate::compiler::{MulAdd, verified};
+use crate::error::{Code, Result};
+use cranelift_codegen::isa::OwnedTargetIsa;
+
+#[derive(Clone)]
+pub enum Target {
+    Avx2,
+    Cranelift(OwnedTargetIsa),
+}
+
+impl Target {
+    /// The best for this processor, unless `GPURS_CPU_TARGET` names the portable one.
+    pub fn host() -> Result<Target> {
+        match std::env::var("GPURS_CPU_TARGET").unwrap_or_default().as_str() {
+            "" if avx2::is_supported() => Ok(Target::Avx2),
+            "" | "cranelift" => {
+                let host = cranelift_native::builder()
+                    .map_err(|reason| Code::Device.error(format!("this processor is not supported: {reason}")))?;
+                cranelift::configure(host).map(Target::Cranelift)
+            }
+            other => Err(Code::Argument
+                .error(format!("GPURS_CPU_TARGET is \"{other}\"; leave it unset, or set it to \"cranelift\""))),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Target::Avx2 => "AVX2".into(),
+            Target::Cranelift(isa) => format!("Cranelift {}", isa.name()),
+        }
+    }
+
+    pub fn mul_add(&self) -> MulAdd {
+        match self {
+            Target::Cranelift(isa) if !isa.has_native_fma() => MulAdd::Absent,
+            _ => MulAdd::Fused,
+        }
+    }
+
+    /// The 32-bit lanes in one register.
+    pub fn vector_lanes(&self) -> usize {
+        match self {
+            Target::Avx2 => avx2::VECTOR_BYTES / 4,
+            Target::Cranelift(_) => cranelift::VECTOR_BYTES / 4,
+        }
+    }
+
+    /// Gives the lane IR and its code.
+    pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
+        let lane_ir = verified(legalize(&vectorize(program, plan), plan.lanes))?;
+        let code = match self {
+            Target::Avx2 => avx2::assemble(&lane_ir, plan.lanes, with_listing),
+            Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),
+        };
+        Ok((lane_ir, code?))
+    }
+}

@@ -1,0 +1,79 @@
+//! Choices that affect only speed: which cells are lanes, how many, and what a cell costs.
+
+use super::lanes::{Analysis, Lanes, Layout, Plan};
+use super::vectorize::row_shape;
+use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage};
+use crate::compiler::ir::*;
+
+fn largest_size(program: &Program) -> [f64; 3] {
+    ParamId::OUTPUT_SIZE.map(|size| program.interface.params[size.index()].hi)
+}
+
+pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
+    let size = largest_size(program);
+    // Pixels are stored with their rows reversed, so a step cannot span rows.
+    if program.interface.outputs.iter().any(|output| output.pixels) {
+        return Layout::Along(0);
+    }
+    let axis = size.iter().position(|length| *length > 1.0).unwrap_or(0);
+    let rows: f64 = size[axis + 1..].iter().product();
+    if 2.0 * size[axis] <= vector_lanes as f64 && rows >= vector_lanes as f64 {
+        Layout::Flat
+    } else {
+        Layout::Along(axis)
+    }
+}
+
+/// Independent vectors hide the latency of each operation, until they run out of registers.
+/// `None` if no row can hold a step that is worth a body of its own.
+pub fn interior_lanes(program: &Program, layout: Layout, vector_lanes: usize) -> Option<usize> {
+    let analysis = Analysis::of(program, Plan { layout, lanes: vector_lanes, is_interior: true });
+    let (mut carried, mut diverges, mut has_doubles) = (0, false, false);
+    program.body.visit(&mut |stmt| match stmt {
+        Stmt::Loop(each) if each.site.is_some() => {
+            let varying = program.params(each.repeat).iter().filter(|param| analysis.lanes(**param) == Lanes::Varying);
+            carried = carried.max(varying.count());
+            diverges |= analysis.is_divergent(each.exit);
+        }
+        Stmt::Let(value) => {
+            has_doubles |= program.scalar(*value) == Scalar::F64 && analysis.lanes(*value) == Lanes::Varying
+        }
+        _ => {}
+    });
+    let registers = match program.computed().len() {
+        2000.. => 1,
+        _ if diverges || carried > 1 => 2,
+        ..40 if carried == 1 => 8,
+        _ => 4,
+    };
+    let registers = std::env::var("TUNE").map_or(registers, |v| v.parse().unwrap());
+    let wanted = (if has_doubles { registers / 2 } else { registers }).max(1) * vector_lanes;
+    let row = row_shape(layout, largest_size(program), 1.0)[0] as usize;
+    (row >= vector_lanes).then(|| wanted.min((1 << (row / 2).ilog2()).max(vector_lanes)))
+}
+
+/// Roughly the instructions that one cell takes.
+pub fn cost(program: &Program) -> f64 {
+    fn of_block(program: &Program, block: &Block, ranges: &Ranges) -> f64 {
+        const UNKNOWN_REPEATS: f64 = 256.0;
+        let of_stmt = |stmt: &Stmt| {
+            let inner = stmt.body().map_or(0.0, |body| 1.0 + of_block(program, body, ranges));
+            match stmt {
+                Stmt::Let(value) => program.def(*value).op.cost() as f64,
+                // The math library's loops are for rare arguments.
+                Stmt::Loop(Loop { site: None, .. }) => inner,
+                Stmt::Loop(each) => {
+                    inner
+                        * ranges
+                            .repeats(each)
+                            .map(|repeats| repeats.most)
+                            .filter(|most| *most != f64::from(LOOP_LIMIT))
+                            .unwrap_or(UNKNOWN_REPEATS)
+                }
+                _ => inner,
+            }
+        };
+        block.stmts.iter().map(of_stmt).sum()
+    }
+    1.0 + of_block(program, &program.body, &Ranges::of(program, Stage::Machine))
+}

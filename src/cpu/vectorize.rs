@@ -1,0 +1,231 @@
+//! From a program for one cell to lane IR: a loop over a row, many cells to a step.
+//! This file maps values to lanes. `masks` maps control flow.
+
+use super::lanes::{Analysis, Lanes, Layout, MAX_STRIDE, Plan};
+use super::masks::Masks;
+use crate::compiler::analysis::{Fact, Stage};
+use crate::compiler::ir::*;
+use crate::compiler::passes::{Mapping, Rewrite, checked_fetch, flat_offset, promote, rebuild, simplify};
+
+/// Lane IR has these parameters after the kernel's own.
+pub const ROW_PARAMS: usize = 4;
+/// The first cells of the first and of the last step.
+pub const FIRST_STEP: usize = 0;
+pub const LAST_STEP: usize = 1;
+/// The row's coordinates on the two axes that the lanes do not run along.
+pub const ROW_POSITION: usize = 2;
+
+/// The extent of the axis that lanes run along, and of the two beyond it.
+pub fn row_shape<T: Copy + std::ops::Mul<Output = T>>(layout: Layout, [x, y, z]: [T; 3], one: T) -> [T; 3] {
+    match layout {
+        Layout::Along(0) => [x, y, z],
+        Layout::Along(1) => [y, z, one],
+        Layout::Along(_) | Layout::Flat => [x * y * z, one, one],
+    }
+}
+
+pub fn vectorize(old: &Program, plan: Plan) -> Program {
+    let analysis = Analysis::of(old, plan);
+    let program = rebuild(old, |map| {
+        let b = map.b;
+        let largest =
+            row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
+        let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
+        let limits = [latest_start, latest_start, largest[1] - 1.0, largest[2] - 1.0];
+        b.edit_interface(|interface| interface.params.extend(limits.map(|limit| Fact::whole(0.0, limit))));
+        let row_param = |index: usize| b.extent(Extent::Param(ParamId::new(old.interface.params.len() + index)));
+        let size = ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)));
+
+        let [repeat, exit] = [b.label([Scalar::I32.into()]), b.label([])];
+        b.repeat([repeat, exit], &[row_param(FIRST_STEP).value], None, |params| {
+            let (start, lane) = (b.term(params[0]), b.apply(Op::LaneIndex, &[]));
+            let cell = start + lane;
+            let thread = match plan.layout {
+                Layout::Along(along) => std::array::from_fn(|axis| match axis.checked_sub(along) {
+                    None => b.constant(0),
+                    Some(0) => start,
+                    Some(beyond) => row_param(ROW_POSITION + beyond - 1),
+                }),
+                Layout::Flat => {
+                    let row = cell.binary(Op::DivUnsigned, size[0]);
+                    [
+                        cell.binary(Op::RemUnsigned, size[0]),
+                        row.binary(Op::RemUnsigned, size[1]),
+                        row.binary(Op::DivUnsigned, size[1]),
+                    ]
+                }
+            };
+            let active = if plan.is_interior {
+                b.constant(true)
+            } else {
+                cell.below(row_shape(plan.layout, size, b.constant(1))[0])
+            };
+            let masks = Masks::new(active, old.labels.len());
+            Vectorizer { map, analysis: &analysis, plan, start, thread, masks }.step(&old.body);
+            let next = start + plan.lanes as i32;
+            b.jump_if(row_param(LAST_STEP).below(next), exit, &[]);
+            b.jump(repeat, &[next.value]);
+        });
+        b.jump(Program::ROOT, &[]);
+    });
+    // The second round sees the masks that the first found to be constant.
+    (0..2).fold(promote(&program), |program, _| simplify(&program, Stage::Lanes(plan.lanes)))
+}
+
+/// A value with a stride is mapped to its first lane, and any other to all of its lanes.
+pub struct Vectorizer<'a> {
+    pub map: Mapping<'a>,
+    pub analysis: &'a Analysis,
+    plan: Plan,
+    pub start: Term<'a>,
+    thread: [Term<'a>; 3],
+    pub masks: Masks,
+}
+
+impl<'a> Vectorizer<'a> {
+    fn stride(&self, value: Value) -> Option<i32> {
+        match self.analysis.lanes(value) {
+            Lanes::Stride(stride) => Some(stride),
+            Lanes::Varying => None,
+        }
+    }
+
+    /// All lanes of `value`.
+    pub fn vector(&self, value: Value) -> Term<'a> {
+        match self.stride(value) {
+            None | Some(0) => self.map.get(value),
+            Some(stride) => self.map.get(value) + self.map.b.apply(Op::LaneIndex, &[]) * stride,
+        }
+    }
+
+    fn last_lane(&self, value: Value) -> Term<'a> {
+        self.map.get(value) + self.stride(value).unwrap_or(0) * (self.plan.lanes as i32 - 1)
+    }
+
+    /// Gives up on the step unless `assumption` holds.
+    fn require(&self, assumption: Term<'a>) {
+        self.map.b.when(!assumption, || self.map.b.trap(Trap::Retry, self.start));
+    }
+
+    /// The least and the greatest lane of a value with a stride.
+    fn ends(&self, value: Value) -> (Term<'a>, Term<'a>) {
+        let (first, last) = (self.map.get(value), self.last_lane(value));
+        let (least, greatest) = if self.stride(value) < Some(0) { (last, first) } else { (first, last) };
+        self.require(least.le(greatest));
+        (least, greatest)
+    }
+
+    /// The first lane of a value that has a stride, checking what the analysis assumed for it.
+    fn first_lane(&self, value: Value, def: &Def) -> Term<'a> {
+        let first = self.map.copy(value);
+        let strides: Vec<i32> = def.args.iter().filter_map(|arg| self.stride(*arg)).collect();
+        if strides.iter().all(|stride| *stride == 0) {
+            return first;
+        }
+        let operand = |index: usize| self.map.get(def.args[index]);
+        match def.op {
+            Op::Eq if strides[0] != strides[1] => {
+                let ((a_least, a_greatest), (b_least, b_greatest)) = (self.ends(def.args[0]), self.ends(def.args[1]));
+                self.require(a_greatest.lt(b_least) | b_greatest.lt(a_least));
+                return self.map.b.constant(false);
+            }
+            Op::Lt | Op::Le => {
+                def.args.iter().for_each(|arg| _ = self.ends(*arg));
+                if strides[0] != strides[1] {
+                    self.require(!(first ^ self.last_lane(def.args[0]).binary(def.op, self.last_lane(def.args[1]))));
+                }
+            }
+            Op::Min | Op::Max => {
+                let moving = usize::from(strides[0] == 0);
+                let ((least, greatest), bound) = (self.ends(def.args[moving]), operand(1 - moving));
+                self.require(if def.op == Op::Min { greatest.le(bound) } else { least.ge(bound) });
+                return operand(moving);
+            }
+            Op::Select if strides[1] != strides[2] => {
+                self.require(if strides[1] == 0 { !operand(0) } else { operand(0) });
+                return operand(if strides[1] == 0 { 2 } else { 1 });
+            }
+            Op::RemUnsigned | Op::DivUnsigned | Op::And | Op::Shr | Op::ShrUnsigned => {
+                let (least, greatest) = self.ends(def.args[0]);
+                let within_period = match def.op {
+                    Op::RemUnsigned | Op::DivUnsigned => {
+                        self.require(least.ge(0));
+                        (least.binary(Op::RemUnsigned, operand(1)) + (greatest - least)).below(operand(1))
+                    }
+                    Op::And => (first + (greatest - least)).le(operand(1)),
+                    _ => first.eq(greatest.binary(def.op, operand(1))),
+                };
+                self.require(within_period);
+            }
+            _ => {}
+        }
+        first
+    }
+
+    fn load(&self, buffer: BufferId, indices: &[Value]) -> Term<'a> {
+        let (b, interface) = (self.map.b, &self.map.old.interface);
+        let Buffer { extents, element, .. } = &interface.buffers[buffer.index()];
+        let mut valid = b.constant(true);
+        for (index, extent) in indices.iter().zip(extents) {
+            if self.plan.is_interior && self.stride(*index).is_some() {
+                self.require(self.map.get(*index).below(b.extent(*extent)));
+                self.require(self.last_lane(*index).below(b.extent(*extent)));
+            } else {
+                valid = valid & self.vector(*index).below(b.extent(*extent));
+            }
+        }
+        let stride = indices.iter().zip(extents).try_fold(0i32, |outer, (index, extent)| {
+            let length = if outer == 0 { 0 } else { interface.range(*extent).single()? as i32 };
+            outer
+                .checked_mul(length)?
+                .checked_add(self.stride(*index)?)
+                .filter(|stride| stride.unsigned_abs() <= MAX_STRIDE)
+        });
+        let offset = |view: &dyn Fn(Value) -> Term<'a>| {
+            flat_offset(extents, &indices.iter().map(|index| view(*index)).collect::<Vec<_>>())
+        };
+        match stride {
+            Some(stride) if stride != 0 && self.plan.is_interior => {
+                offset(&|index| self.map.get(index)).unary(Op::FetchStrided(buffer, stride))
+            }
+            Some(1) if element.size() >= 4 => {
+                b.apply(Op::FetchMasked(buffer), &[offset(&|index| self.map.get(index)).value, valid.value])
+            }
+            _ => checked_fetch(buffer, offset(&|index| self.vector(index)), valid),
+        }
+    }
+}
+
+impl<'a> Rewrite<'a> for Vectorizer<'a> {
+    fn map(&mut self) -> &mut Mapping<'a> {
+        &mut self.map
+    }
+
+    fn define(&mut self, value: Value) {
+        let def = self.map.old.def(value);
+        let new = match def.op {
+            Op::Thread(axis) => self.thread[axis],
+            Op::Load(buffer) => self.load(buffer, &def.args),
+            _ if self.stride(value).is_some() => self.first_lane(value, def),
+            op => self.map.b.apply(op, &def.args.iter().map(|arg| self.vector(*arg).value).collect::<Args>()),
+        };
+        self.map.set(value, new);
+    }
+
+    fn param_types(&mut self, label: Label) -> Vec<Type> {
+        let old = self.map.old;
+        old.params(label)
+            .iter()
+            .map(|param| Type { scalar: old.scalar(*param), varying: self.stride(*param).is_none() })
+            .collect()
+    }
+
+    fn send(&mut self, label: Label, args: &[Value]) -> Vec<Value> {
+        let view = |(param, arg): (&Value, &Value)| if self.stride(*param).is_some() { self.map.get(*arg) } else { self.vector(*arg) }.value;
+        self.map.old.params(label).iter().zip(args).map(view).collect()
+    }
+
+    fn block(&mut self, block: &'a Block) {
+        self.masked_block(block);
+    }
+}

@@ -1,0 +1,189 @@
+//! The interface between the runtime and an engine. Engines never see each other.
+
+use crate::compiler::Features;
+use crate::compiler::analysis::LOOP_LIMIT;
+use crate::compiler::ir::{Constant, Interface, ParamId, Program, Scalar, Trap};
+use crate::error::{Code, Error, Result};
+use std::any::Any;
+use std::borrow::Cow;
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// This device cannot run the kernel correctly, though another might. Holds the reason.
+    Unsupported(String),
+    Error(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Error(error)
+    }
+}
+
+impl Failure {
+    /// For when there is no other device to try.
+    pub fn into_error(self) -> Error {
+        match self {
+            Failure::Unsupported(reason) => Code::Device.error(reason),
+            Failure::Error(error) => error,
+        }
+    }
+}
+
+pub type Attempt<T> = std::result::Result<T, Failure>;
+
+pub trait Engine: Send + Sync {
+    fn features(&self) -> Features;
+
+    /// `program` comes from `compiler::optimize`.
+    fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>>;
+
+    /// The contents are unspecified until a run fills them.
+    fn allocate(&self, bytes: usize) -> Attempt<Box<dyn Storage>>;
+}
+
+pub trait Executable: Send + Sync {
+    fn run(&self, call: Call<'_, '_>) -> Attempt<()>;
+
+    fn explain(&self) -> Explanation;
+}
+
+/// How a kernel runs, for people.
+#[derive(Clone, Debug, Default)]
+pub struct Explanation {
+    pub ir: String,
+    /// A shader, or a disassembly.
+    pub code: String,
+    /// The arrays that are read element by element where neighbouring cells could share a read.
+    pub gathers: Vec<String>,
+}
+
+/// Memory on a device.
+pub trait Storage: Any + Send + Sync {
+    fn size(&self) -> usize;
+
+    /// `bytes` has the storage's size.
+    fn read(&self, bytes: &mut [u8]) -> Result<()>;
+
+    fn clear(&mut self) -> Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Host(&'a [u8]),
+    /// It may belong to another engine.
+    Stored(&'a dyn Storage),
+}
+
+pub enum Destination<'a> {
+    Host(&'a mut [u8]),
+    /// It always belongs to the engine that runs.
+    Stored(&'a mut dyn Storage),
+}
+
+/// The values of a user's GLSL uniform.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Uniform {
+    pub name: String,
+    pub is_integer: bool,
+    /// The length of each vector in `values`.
+    pub width: usize,
+    pub values: Vec<f64>,
+}
+
+/// One run. The runtime has checked `params` against the program's assumptions, and the sizes of
+/// `inputs` and `outputs` against `params`.
+pub struct Call<'a, 'd> {
+    pub params: &'a [f64],
+    pub inputs: &'a [Input<'a>],
+    pub outputs: &'a mut [Destination<'d>],
+    pub uniforms: &'a [Uniform],
+}
+
+impl Call<'_, '_> {
+    pub fn size(&self) -> [usize; 3] {
+        ParamId::OUTPUT_SIZE.map(|size| self.params[size.index()] as usize)
+    }
+}
+
+impl<'a> Input<'a> {
+    pub fn size(self) -> usize {
+        match self {
+            Input::Host(bytes) => bytes.len(),
+            Input::Stored(storage) => storage.size(),
+        }
+    }
+
+    pub fn stored_as<T: Storage>(self) -> Option<&'a T> {
+        match self {
+            Input::Host(_) => None,
+            Input::Stored(storage) => (storage as &dyn Any).downcast_ref(),
+        }
+    }
+
+    pub fn to_host(self) -> Result<Cow<'a, [u8]>> {
+        match self {
+            Input::Host(bytes) => Ok(bytes.into()),
+            Input::Stored(storage) => {
+                let mut bytes = zeroed(storage.size())?;
+                storage.read(&mut bytes)?;
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+/// The storage of a `Destination`, for the engine that allocated it.
+pub fn own<T: Storage>(storage: &mut dyn Storage) -> &mut T {
+    (storage as &mut dyn Any).downcast_mut().expect("a destination belongs to the engine that runs")
+}
+
+pub fn zeroed(bytes: usize) -> Result<Vec<u8>> {
+    bytemuck::try_zeroed_vec(bytes)
+        .map_err(|()| Code::Limit.error(format!("out of memory: could not allocate {bytes} bytes")))
+}
+
+/// A parameter in every type that a program may ask for: `i32`, `f32`, and the halves of an `f64`.
+pub fn param_words(value: f64) -> [u32; 4] {
+    let bits = value.to_bits();
+    [Constant::of(Scalar::I32, value).bits as u32, (value as f32).to_bits(), bits as u32, (bits >> 32) as u32]
+}
+
+/// The error for a run that ended with `status`.
+pub fn trap_error(interface: &Interface, status: u32, detail: usize) -> Error {
+    match interface.sites.get(detail) {
+        Some(site) if status == Trap::LoopLimit as u32 => Code::LoopLimit.error(format!(
+            "a cell spent {LOOP_LIMIT} iterations in loops that may never end\n{site}\n\
+             Check the loop's condition. To run longer, count to a bound or set `loopMaxIterations`."
+        )),
+        _ => Code::Device.error(format!("the device ended the kernel with the unknown status {status}")),
+    }
+}
+
+/// Freed buffers, kept because a loop is about to ask for the same sizes again.
+pub struct Spares<T>(Vec<(usize, T)>);
+
+impl<T> Spares<T> {
+    const MAX_BYTES: usize = 256 << 20;
+    const MAX_COUNT: usize = 32;
+
+    #[expect(clippy::new_without_default, reason = "statics need a const constructor")]
+    pub const fn new() -> Self {
+        Spares(Vec::new())
+    }
+
+    pub fn take(&mut self, bytes: usize) -> Option<T> {
+        let index = self.0.iter().rposition(|(size, _)| *size == bytes)?;
+        Some(self.0.remove(index).1)
+    }
+
+    /// Gives the oldest buffers, which no longer fit.
+    pub fn put(&mut self, bytes: usize, buffer: T) -> Vec<T> {
+        self.0.push((bytes, buffer));
+        let mut evicted = Vec::new();
+        while self.0.len() > Self::MAX_COUNT || self.0.iter().map(|(size, _)| size).sum::<usize>() > Self::MAX_BYTES {
+            evicted.push(self.0.remove(0).1);
+        }
+        evicted
+    }
+}

@@ -1,0 +1,115 @@
+//! The thread that owns a context.
+
+use crate::compiler::glsl::Target;
+use crate::engine::Spares;
+use crate::error::{Code, Result};
+use glow::HasContext;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::cell::RefCell;
+
+#[derive(Clone, Copy)]
+pub enum Api {
+    Desktop,
+    Es,
+}
+
+#[derive(Clone, Debug)]
+pub struct Capabilities {
+    pub renderer: String,
+    pub is_software: bool,
+    pub target: Target,
+    pub max_bindings: usize,
+    pub max_buffer_bytes: usize,
+    pub max_groups: [usize; 3],
+}
+
+/// Exists only on the thread where its context is current, which every GL call here relies on.
+pub struct Context {
+    pub gl: glow::Context,
+    pub spares: Spares<glow::Buffer>,
+}
+
+thread_local! {
+    static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
+}
+
+pub struct GlThread {
+    pool: ThreadPool,
+    pub capabilities: Capabilities,
+}
+
+fn with_context<R>(work: impl FnOnce(&mut Context) -> R) -> R {
+    CONTEXT.with_borrow_mut(|context| work(context.as_mut().expect("a GL thread has a context")))
+}
+
+impl GlThread {
+    pub fn start(
+        connect: impl FnOnce() -> std::result::Result<glow::Context, String> + Send,
+    ) -> std::result::Result<Self, String> {
+        // Drivers' compilers recurse over the shader.
+        const STACK: usize = 64 << 20;
+        let pool = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK).thread_name(|_| "gpurs-gl".into()).build();
+        let pool = pool.map_err(|error| error.to_string())?;
+        let capabilities = pool.install(|| {
+            let gl = connect()?;
+            let capabilities = Capabilities::of(&gl);
+            CONTEXT.set(Some(Context { gl, spares: Spares::new() }));
+            Ok::<_, String>(capabilities)
+        })?;
+        Ok(GlThread { pool, capabilities })
+    }
+
+    pub fn run<R: Send>(&self, work: impl FnOnce(&mut Context) -> R + Send) -> R {
+        self.pool.install(|| with_context(work))
+    }
+
+    /// For freeing objects, which nobody needs to wait for.
+    pub fn run_later(&self, work: impl FnOnce(&mut Context) + Send + 'static) {
+        self.pool.spawn(|| with_context(work));
+    }
+}
+
+impl Capabilities {
+    fn of(gl: &glow::Context) -> Self {
+        const SOFTWARE_RENDERERS: [&str; 5] =
+            ["llvmpipe", "softpipe", "SwiftShader", "Software Rasterizer", "Basic Render Driver"];
+        // SAFETY: the context is current, and GL 4.3 and ES 3.1 both define these queries.
+        unsafe {
+            let renderer = gl.get_parameter_string(glow::RENDERER);
+            let limit = |name: u32| gl.get_parameter_i32(name) as u32 as usize;
+            Capabilities {
+                is_software: SOFTWARE_RENDERERS.iter().any(|name| renderer.contains(name)),
+                target: Target {
+                    is_es: gl.version().is_embedded,
+                    loop_budget: renderer.contains("llvmpipe").then_some(65000.0),
+                    max_group_size: limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS) as u32,
+                },
+                max_bindings: limit(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
+                    .min(limit(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
+                // glow takes sizes as `i32`.
+                max_buffer_bytes: limit(glow::MAX_SHADER_STORAGE_BLOCK_SIZE).min(i32::MAX as usize - 3),
+                max_groups: [0, 1, 2]
+                    .map(|axis| gl.get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_COUNT, axis) as usize),
+                renderer,
+            }
+        }
+    }
+}
+
+impl Context {
+    /// Reports the first error since the last check.
+    pub fn check(&self, doing: &str) -> Result<()> {
+        // SAFETY: the context is current. A lost context may repeat its error without end.
+        let errors: Vec<u32> = std::iter::repeat_with(|| unsafe { self.gl.get_error() })
+            .take_while(|error| *error != glow::NO_ERROR)
+            .take(8)
+            .collect();
+        match errors.first() {
+            None => Ok(()),
+            Some(&glow::OUT_OF_MEMORY) => {
+                Err(Code::Limit.error(format!("the GL device ran out of memory while {doing}")))
+            }
+            Some(error) => Err(Code::Device.error(format!("the GL driver reported error {error:#06x} while {doing}"))),
+        }
+    }
+}

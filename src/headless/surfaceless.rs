@@ -1,0 +1,53 @@
+//! What glutin cannot reach, through khronos-egl: Mesa's surfaceless platform, and a libEGL at a
+//! path that the user names.
+
+use super::Adapter;
+use super::context::Api;
+use khronos_egl as egl;
+use std::error::Error;
+use std::ffi::OsString;
+
+const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
+const SYSTEM_LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
+
+type Egl = egl::DynamicInstance<egl::EGL1_5>;
+
+pub fn adapter(library: Option<OsString>) -> Result<Adapter, String> {
+    // SAFETY: the library is the system's EGL or the one that the user chose, and it is never unloaded.
+    let loaded = unsafe { Egl::load_required_from_filename(library.unwrap_or(SYSTEM_LIBRARY.into())) };
+    let egl: &Egl = Box::leak(Box::new(loaded.map_err(|error| format!("libEGL could not be loaded ({error})"))?));
+    Ok(Adapter {
+        is_surely_software: false,
+        connect: Box::new(|api| connect(egl, api).map_err(|error| error.to_string())),
+    })
+}
+
+fn connect(egl: &Egl, api: Api) -> Result<glow::Context, Box<dyn Error>> {
+    let extensions = egl.query_string(None, egl::EXTENSIONS).unwrap_or_default().to_string_lossy();
+    // SAFETY: the default display is not a pointer to anything.
+    let display = unsafe {
+        match extensions.contains("EGL_MESA_platform_surfaceless") {
+            true => egl.get_platform_display(PLATFORM_SURFACELESS_MESA, egl::DEFAULT_DISPLAY, &[egl::ATTRIB_NONE])?,
+            false => egl.get_display(egl::DEFAULT_DISPLAY).ok_or("libEGL found no driver")?,
+        }
+    };
+    egl.initialize(display)?;
+    let (name, bit, [major, minor]) = match api {
+        Api::Desktop => (egl::OPENGL_API, egl::OPENGL_BIT, [4, 3]),
+        Api::Es => (egl::OPENGL_ES_API, egl::OPENGL_ES3_BIT, [3, 1]),
+    };
+    egl.bind_api(name)?;
+    let config = egl
+        .choose_first_config(display, &[egl::SURFACE_TYPE, 0, egl::RENDERABLE_TYPE, bit, egl::NONE])?
+        .ok_or("the driver has no such configuration")?;
+    let context = egl.create_context(
+        display,
+        config,
+        None,
+        &[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE],
+    )?;
+    egl.make_current(display, None, None, Some(context))?;
+    let address = |name: &str| egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _);
+    // SAFETY: the context is current on this thread, and stays so.
+    Ok(unsafe { glow::Context::from_loader_function(address) })
+}
