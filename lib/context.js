@@ -1,0 +1,79 @@
+'use strict';
+// What stands in for gpu.js's WebGL context and canvas.
+const { Device } = require('./addon');
+const { badArgument, describe, inThisRealm } = require('./errors');
+
+/** An open device. Pass one as the `context` of another `GPU` to use the same device. */
+class Context {
+  /** @param {import('./native').Device} native */
+  constructor(native) {
+    const { kind, name, reason = null } = native.info();
+    this.native = native;
+    this.device = Object.freeze({ kind, name, reason });
+  }
+
+  /** @param {unknown} setting The `device` setting. */
+  static open(setting) {
+    const isIndex = typeof setting === 'number' && setting >>> 0 === setting;
+    if (setting !== undefined && !isIndex && (typeof setting !== 'string' || setting === '')) {
+      throw badArgument(
+        `the setting \`device\` is ${describe(setting)}; use 'cpu', 'gl', 'hardware', an index or a part of a name`,
+      );
+    }
+    return new Context(inThisRealm(() => Device.open(/** @type {string | number | undefined} */ (setting))));
+  }
+
+  /**
+   * Whether this is another library's WebGL context, such as headless-gl's.
+   * @param {any} context
+   */
+  static isWebGL(context) {
+    return typeof context?.getExtension === 'function';
+  }
+
+  /** Errors are thrown, and so never left here. */
+  getError() {
+    return 0;
+  }
+}
+
+/** The device that `GPURS_DEVICE` names, if any. */
+function defaultDevice() {
+  const setting = process.env.GPURS_DEVICE?.trim() || undefined;
+  return /^\d+$/.test(setting ?? '') ? Number(setting) : setting;
+}
+
+/** The picture of one kernel. */
+class Canvas {
+  #kernel;
+
+  /** @param {{ output: number[] | null }} kernel */
+  constructor(kernel) {
+    this.#kernel = kernel;
+  }
+
+  get width() {
+    return this.#kernel.output?.[0] ?? 0;
+  }
+
+  get height() {
+    return this.#kernel.output?.[1] ?? 1;
+  }
+}
+
+/**
+ * Shows pixels on a canvas from a library such as node-canvas, as gpu.js's CPU mode does.
+ * @param {any} canvas
+ * @param {() => { width: number, height: number, data: Uint8ClampedArray }} read
+ */
+function paint(canvas, read) {
+  const context = canvas?.getContext?.('2d');
+  if (typeof context?.putImageData !== 'function') return;
+  const { width, height, data } = read();
+  Object.assign(canvas, { width, height });
+  const image = context.createImageData(width, height);
+  image.data.set(data);
+  context.putImageData(image, 0, 0);
+}
+
+module.exports = { Canvas, Context, defaultDevice, paint };

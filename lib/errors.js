@@ -1,0 +1,54 @@
+'use strict';
+
+/** @typedef {'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_DEVICE'} Code */
+
+/**
+ * @param {Code} code
+ * @param {string} message
+ */
+function failure(code, message) {
+  return Object.assign(new Error(message), { code });
+}
+
+/** @param {string} message */
+function badArgument(message) {
+  return failure('GPURS_ARGUMENT', message);
+}
+
+/**
+ * Names a value in a message, without running any of its code.
+ * @param {unknown} value
+ */
+function describe(value) {
+  if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;
+  if (typeof value === 'number' || typeof value === 'boolean' || value == null) return String(value);
+  if (Array.isArray(value)) return 'an array';
+  return typeof value === 'object'
+    ? `an object (${Object.prototype.toString.call(value).slice(8, -1)})`
+    : `a ${typeof value}`;
+}
+
+/**
+ * Runs a call into the addon. Its errors belong to Node's main realm, which under Jest is not ours.
+ * @template T
+ * @param {() => T} work
+ * @returns {T}
+ */
+function inThisRealm(work) {
+  try {
+    return work();
+  } catch (error) {
+    const { code, message } = /** @type {{ code?: string, message: string }} */ (error);
+    throw failure(code?.startsWith('GPURS_') ? /** @type {Code} */ (code) : 'GPURS_ARGUMENT', message);
+  }
+}
+
+const warned = new Set();
+
+/** @param {string} message */
+function warnOnce(message) {
+  if (!warned.has(message)) console.warn(`gpurs-node: ${message}`);
+  warned.add(message);
+}
+
+module.exports = { badArgument, describe, failure, inThisRealm, warnOnce };

@@ -1,0 +1,72 @@
+// The addon, as src/napi defines it.
+
+export interface DeviceInfo {
+  kind: 'hardware' | 'software' | 'cpu';
+  name: string;
+  reason?: string;
+}
+
+export class Device {
+  static open(setting?: string | number): Device;
+  static interpreter(): Device;
+  static list(): DeviceInfo[];
+  info(): DeviceInfo;
+}
+
+export interface NamedSource {
+  name: string;
+  source: string;
+}
+
+export interface Sources {
+  kernel: string;
+  functions: NamedSource[];
+  subKernels: NamedSource[];
+  prelude: string;
+  natives: NamedSource[];
+  injected: string;
+}
+
+export class Module {
+  constructor(sources: Sources);
+  static glslSignature(source: string, name: string): { result: string; types: string[]; names: string[] } | null;
+  parameters(): { names: string[]; required: number };
+  reachable(): string[];
+}
+
+export class Slot {
+  share(): Slot;
+  read(into: ArrayBufferView): void;
+  clear(): void;
+  release(): void;
+}
+
+export interface Settings {
+  doublePrecision: boolean;
+  graphical: boolean;
+  roundColorsDown: boolean;
+  loopCap?: number;
+  constants: string[];
+  fallback: boolean;
+}
+
+export interface Layout {
+  id: number;
+  widths: number[];
+}
+
+export interface Uniform {
+  name: string;
+  isInteger: boolean;
+  width: number;
+  values: number[];
+}
+
+export class Program {
+  constructor(module: Module, device: Device, settings: Settings);
+  layout(call: Float64Array): Layout;
+  run(call: Float64Array, layout: number, memory: (ArrayBufferView | Slot)[]): boolean | string;
+  explain(call: Float64Array): { device: DeviceInfo; ir: string; code: string; gathers: string[] };
+  setUniforms(uniforms: Uniform[]): void;
+  destroy(): void;
+}

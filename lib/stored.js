@@ -1,0 +1,184 @@
+'use strict';
+// Kernels as JSON and as exported code. Both hold source and settings, never IR, so that every
+// later release can open them. docs/api.md describes the format.
+const { TYPED_ARRAYS, typedArrayClass } = require('./arrays');
+const { badArgument, describe } = require('./errors');
+const { listOf } = require('./functions');
+const { isImage } = require('./images');
+const { Input } = require('./input');
+const { Texture, imageOf } = require('./texture');
+
+const FORMAT = 'gpurs-node';
+const VERSION = 1;
+/** Exported code finds a loaded library under this symbol, since `new Function` has no `require`. */
+const LIBRARY_KEY = 'gpurs-node';
+
+const STORED_SETTINGS = /** @type {const} */ ([
+  ...['output', 'pipeline', 'immutable', 'graphical', 'precision', 'loopMaxIterations', 'randomSeed', 'asyncMode'],
+  ...['constants', 'constantTypes', 'returnType', 'dynamicOutput', 'dynamicArguments', 'strictIntegers', 'tactic'],
+  ...['optimizeFloatMemory', 'useLegacyEncoder', 'fixIntegerDivisionAccuracy', 'subKernels', 'injectedNative'],
+]);
+
+/**
+ * What JSON would lose becomes an object with a `$type`.
+ * @param {any} value
+ * @returns {any}
+ */
+function encode(value) {
+  const Type = typedArrayClass(value);
+  if (typeof value === 'number' && (!Number.isFinite(value) || Object.is(value, -0)))
+    return { $type: 'Number', value: value === 0 ? '-0' : String(value) };
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'function' || typeof value === 'bigint' ? null : value;
+  if (Type) return { $type: Type.name, value: Array.from(value, encode) };
+  if (Array.isArray(value)) return Array.from(value, encode);
+  if (value instanceof Texture) return encode(value.shape.isPixels ? imageOf(value) : value.toArray());
+  if (value instanceof Input) return { $type: 'Input', value: encode(value.value), size: Array.from(value.size) };
+  if (isImage(value)) return { width: value.width, height: value.height, data: encode(value.data) };
+  // A kernel cannot read any other object, and it may well be cyclic.
+  return null;
+}
+
+/**
+ * @param {any} value
+ * @returns {any}
+ */
+function decode(value, depth = 0) {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  if (depth > 8) throw badArgument('a setting in the kernel JSON is nested too deeply');
+  if (Array.isArray(value)) return value.map((item) => decode(item, depth + 1));
+  if (value.$type === undefined) return isImage(value) ? { ...value, data: decode(value.data, depth + 1) } : value;
+  const [Type, contents] = [TYPED_ARRAYS.get(value.$type), decode(value.value, depth + 1)];
+  if (value.$type === 'Number') return Number(contents);
+  if (value.$type === 'Input') return new Input(contents, value.size);
+  if (!Type || !Array.isArray(contents))
+    throw badArgument(`the kernel JSON has a damaged value of type ${describe(value.$type)}`);
+  return /** @type {any} */ (Type).from(contents);
+}
+
+/**
+ * @param {Record<string, any>} settings
+ * @param {(value: any) => any} convert
+ */
+function convertSettings(settings, convert) {
+  const entries = (/** @type {object} */ object) =>
+    Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value)]));
+  const { constants, loopMaxIterations, randomSeed } = settings;
+  return {
+    ...settings,
+    ...entries({ loopMaxIterations, randomSeed }),
+    constants: constants ? entries(constants) : null,
+  };
+}
+
+/** @param {import('./kernel').Kernel} kernel */
+function toJSON(kernel) {
+  const { functions, nativeFunctions, declaredArgumentTypes: argumentTypes } = kernel;
+  const settings = Object.fromEntries(STORED_SETTINGS.map((name) => [name, kernel[name]]));
+  const natives = nativeFunctions.map(({ name, source }) => ({ name, source }));
+  const encoded = convertSettings({ ...settings, argumentTypes, functions, nativeFunctions: natives }, encode);
+  return { format: FORMAT, version: VERSION, source: kernel.source, settings: JSON.parse(JSON.stringify(encoded)) };
+}
+
+/**
+ * gpu.js stores each function's source beside its syntax tree. It stores little else.
+ * @param {any} json
+ */
+function fromGpuJs({ settings, functionNodes }) {
+  const nodes = functionNodes.map((/** @type {any} */ node) => node?.settings);
+  const root = nodes.find((/** @type {any} */ node) => node?.isRootKernel);
+  if (typeof root?.source !== 'string')
+    throw badArgument("this gpu.js JSON does not hold the kernel's source. Store the kernel again with gpurs-node");
+  if (nodes.some((/** @type {any} */ node) => node?.isSubKernel)) {
+    throw badArgument(
+      "gpu.js's JSON of a kernel map does not say which result each function fills. Store the kernel again with gpurs-node",
+    );
+  }
+  /** @type {(value: any) => any} JSON turns a typed array into an object of indices. */
+  const restore = (value) => {
+    if (
+      typeof value !== 'object' ||
+      value === null ||
+      ArrayBuffer.isView(value) ||
+      value instanceof Input ||
+      value instanceof Texture
+    )
+      return value;
+    if (Array.isArray(value)) return value.map(restore);
+    if (value.value && value.size) return new Input(restore(value.value), restore(value.size));
+    return '0' in value ? Object.values(value) : value;
+  };
+  const { output, pipeline, argumentsTypes: argumentTypes, constants } = convertSettings(settings ?? {}, restore);
+  const functions = nodes.filter((/** @type {any} */ node) => node !== root && typeof node?.source === 'string');
+  // Only the use of `this.color` shows that a kernel was graphical.
+  const graphical = [root, ...functions].some(({ source }) => /\bthis\s*\.\s*color\s*\(/.test(source));
+  const { loopMaxIterations, constantTypes } = root;
+  return {
+    source: root.source,
+    settings: {
+      output: restore(output),
+      pipeline,
+      argumentTypes,
+      constants,
+      constantTypes,
+      loopMaxIterations,
+      graphical,
+      functions,
+    },
+  };
+}
+
+/**
+ * @param {any} json
+ * @returns {{ source: unknown, settings: Record<string, any> }}
+ */
+function open(json) {
+  if (json.format !== FORMAT) {
+    if (Array.isArray(json.functionNodes)) return fromGpuJs(json);
+    throw badArgument(`source parameter not a function, its source or a kernel's JSON, but ${describe(json)}`);
+  }
+  if (json.version !== VERSION)
+    throw badArgument(
+      `the kernel JSON has format version ${describe(json.version)}, and this release reads ${VERSION}. Upgrade gpurs-node`,
+    );
+  const stored = [...STORED_SETTINGS, 'argumentTypes', 'functions', 'nativeFunctions'].map((name) => [
+    name,
+    json.settings?.[name],
+  ]);
+  return { source: json.source, settings: convertSettings(Object.fromEntries(stored), decode) };
+}
+
+/**
+ * @param {object} json
+ * @param {Record<string, any> | null} [overrides] Functions and constants add to the stored ones.
+ */
+function fromJSON(json, overrides) {
+  const { source, settings } = open(json);
+  const given = Object.fromEntries(Object.entries(overrides ?? {}).filter(([, value]) => value != null));
+  // The kernel's own functions come last, and so win over a GPU's of the same name.
+  const both = (/** @type {string} */ name) => [...listOf(given[name], name), ...listOf(settings[name], name)];
+  const merged = {
+    constants: given.constants || settings.constants ? { ...settings.constants, ...given.constants } : null,
+    functions: both('functions'),
+    nativeFunctions: both('nativeFunctions'),
+    injectedNative: settings.injectedNative ?? given.injectedNative,
+  };
+  return { source, settings: { ...settings, ...given, ...merged } };
+}
+
+/**
+ * The source of a function that takes `{ context, canvas, constants }` and returns the kernel.
+ * @param {import('./kernel').Kernel} kernel
+ */
+function exportKernel(kernel) {
+  const mode = kernel.gpu?.mode ?? /** @type {any} */ (kernel.constructor).mode;
+  // A string literal, so that nothing in the kernel's names or constants can become code.
+  const json = JSON.stringify(JSON.stringify(toJSON(kernel))).replaceAll('<', '\\u003c');
+  return `function (settings) {
+  const { GPU } = globalThis[Symbol.for('${LIBRARY_KEY}')] || require('gpurs-node');
+  const { context, canvas, constants } = settings || {};
+  return new GPU({ mode: ${JSON.stringify(mode)}, context, canvas }).createKernel(JSON.parse(${json}), { constants });
+}`;
+}
+
+module.exports = { LIBRARY_KEY, exportKernel, fromJSON, toJSON };

@@ -1,0 +1,68 @@
+use super::{Status, guarded};
+use crate::runtime::{self, DeviceKind, Request};
+use napi::{Either, Result};
+use napi_derive::napi;
+
+#[napi(object)]
+pub struct DeviceInfo {
+    pub kind: String,
+    pub name: String,
+    pub reason: Option<String>,
+}
+
+impl DeviceInfo {
+    pub fn of(device: &runtime::Device, reason: Option<String>) -> Self {
+        let kind = match device.kind {
+            DeviceKind::Hardware => "hardware",
+            DeviceKind::Software => "software",
+            DeviceKind::Cpu | DeviceKind::Reference => "cpu",
+        };
+        DeviceInfo { kind: kind.into(), name: device.name.clone(), reason }
+    }
+}
+
+#[napi]
+pub struct Device {
+    pub(super) device: &'static runtime::Device,
+    reason: Option<String>,
+}
+
+#[napi]
+impl Device {
+    fn choose(request: &Request) -> Result<Self, Status> {
+        // A device has threads, which would crash if the last Worker to use the addon unloaded it.
+        napi::bindgen_prelude::retain_current_module_for_unload_safety();
+        guarded(|| runtime::choose(request)).map(|(device, reason)| Device { device, reason })
+    }
+
+    /// Takes the values of the `device` setting.
+    #[napi(factory)]
+    pub fn open(setting: Option<Either<u32, String>>) -> Result<Self, Status> {
+        Device::choose(&match setting {
+            None => Request::Best,
+            Some(Either::A(index)) => Request::Index(index as usize),
+            Some(Either::B(name)) => match name.as_str() {
+                "cpu" => Request::Cpu,
+                "gl" => Request::AnyGl,
+                "hardware" => Request::Hardware,
+                _ => Request::Name(name),
+            },
+        })
+    }
+
+    #[napi(factory)]
+    pub fn interpreter() -> Result<Self, Status> {
+        Device::choose(&Request::Reference)
+    }
+
+    #[napi]
+    pub fn list() -> Result<Vec<DeviceInfo>, Status> {
+        napi::bindgen_prelude::retain_current_module_for_unload_safety();
+        guarded(|| Ok(runtime::devices().into_iter().map(|device| DeviceInfo::of(device, None)).collect()))
+    }
+
+    #[napi]
+    pub fn info(&self) -> DeviceInfo {
+        DeviceInfo::of(self.device, self.reason.clone())
+    }
+}
