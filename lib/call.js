@@ -10,7 +10,7 @@ const { Texture, extentsOf, sharedBy } = require('./texture');
 /** @typedef {import('./arrays').TypedArray} TypedArray */
 
 const [NUMBER, BOOLEAN, UNUSABLE] = [0, 1, 2];
-const [NUMBERS, VECTORS, PIXELS] = [0, 64, 128];
+const [NUMBERS, VECTORS, PIXELS, FLAT] = [0, 64, 128, 192];
 const RANK = 8;
 /** @type {Record<string, number>} */
 const ELEMENTS = {
@@ -67,7 +67,6 @@ class Call {
     words[1] = FIXED_PARAMS;
     this.#nextType = HEADER;
     this.#nextParam = first + FIXED_PARAMS;
-    this.memory = [];
   }
 
   /**
@@ -86,11 +85,11 @@ class Call {
       this.#array(value, what, holdsVectors ? VECTORS : NUMBERS);
     } else if (value instanceof Texture) {
       const { output, width, isPixels } = value.shape;
-      const type = isPixels ? ELEMENTS.Uint8Array + PIXELS : ELEMENTS.Float32Array + (width > 1 ? VECTORS : NUMBERS);
+      const type = isPixels ? ELEMENTS.Uint8Array + PIXELS : ELEMENTS.Float32Array + (width > 1 ? VECTORS : FLAT);
       this.#buffer(sharedBy(value, what).slot, type, extentsOf(output, width));
     } else if (value instanceof Input) {
       if (typedArrayClass(value.value)) checkAttached(/** @type {TypedArray} */ (value.value), what);
-      this.#array(value.value, what, NUMBERS, inputExtents(value, what));
+      this.#array(value.value, what, FLAT, inputExtents(value, what));
     } else if (isImage(value)) {
       this.#flat(flattenImage(value, what), PIXELS);
     } else {

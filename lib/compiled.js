@@ -5,7 +5,9 @@ const { allocate, nest } = require('./arrays');
 const { Call } = require('./call');
 const { inThisRealm } = require('./errors');
 const { moduleOf } = require('./functions');
-const { checkArgumentCount, checkCompileSettings } = require('./settings');
+const { unseeded } = require('./random');
+const { slotToRefill } = require('./results');
+const { checkArgumentCount, checkCompileSettings, checkedOutput } = require('./settings');
 const { extentsOf } = require('./texture');
 
 /**
@@ -36,6 +38,7 @@ function usedConstants({ constants, source, functions, subKernels, nativeFunctio
 
 class Compiled {
   #program;
+  #run;
   #settings;
   #constants;
   #constantNames;
@@ -74,6 +77,7 @@ class Compiled {
       constants: this.#constantNames,
       fallback: fallback !== false,
     });
+    this.#run = this.#program.runner();
   }
 
   /** @param {Kernel} kernel */
@@ -117,7 +121,7 @@ class Compiled {
       );
     }
     for (let index = 0; index < names.length; index++) {
-      call.add(constants?.[names[index]], this.constantLabels[index], holdsVectors(constantTypes?.[names[index]]));
+      call.add(constants?.[names[index]], this.constantLabels[index], constantTypes !== null && holdsVectors(constantTypes?.[names[index]]));
     }
     return call;
   }
@@ -140,50 +144,52 @@ class Compiled {
   run(kernel, output, args, random, keepsOnDevice) {
     const call = this.#describe(kernel, output, args, random);
     const { words, memory } = call;
-    const [inputCount, cells] = [memory.length, output[0] * (output[1] ?? 1) * (output[2] ?? 1)];
+    const inputCount = memory.length;
+    const cells = output[0] * (output[1] ?? 1) * (output[2] ?? 1);
     const { graphical } = this.#settings;
     // The results nearly always have the layout of the last call's, so one native call is enough.
     for (let layout = this.#layout; ; layout = null) {
       const { id, widths } = (this.#layout = layout ?? inThisRealm(() => this.#program.layout(words)));
-      memory.length = inputCount;
+      /** @type {any[]} */
+      const results = new Array(widths.length);
       for (let index = 0; index < widths.length; index++) {
-        memory.push(
-          keepsOnDevice || (graphical && index === 0)
-            ? new Slot()
-            : allocate(Float32Array, cells * widths[index], 'the result'),
-        );
+        const stays = keepsOnDevice || (graphical && index === 0);
+        memory[inputCount + index] = results[index] = stays ? (slotToRefill(kernel, index) ?? new Slot()) : allocate(Float32Array, cells * widths[index], 'the result');
       }
-      const outcome = inThisRealm(() => this.#program.run(words, id, memory));
+      const outcome = inThisRealm(() => this.#run(words, id, ...memory));
       if (outcome === false) continue;
       this.fallbackReason = outcome === true ? null : outcome;
       this.#finish(call);
-      return widths.map((width, index) => {
-        const result = memory[inputCount + index];
-        if (result instanceof Float32Array)
-          return output.length === 1 && width === 1 ? result : nest(result, extentsOf(output, width));
-        const isPixels = Boolean(graphical) && index === 0;
-        return { slot: result, shape: { output, width: isPixels ? 4 : width, isPixels } };
-      });
+      for (let index = 0; index < widths.length; index++) {
+        const [width, isPixels] = [widths[index], Boolean(graphical) && index === 0];
+        if (keepsOnDevice || isPixels) results[index] = { slot: results[index], shape: { output, width: isPixels ? 4 : width, isPixels } };
+        else if (output.length > 1 || width > 1) results[index] = nest(results[index], extentsOf(output, width));
+      }
+      return results;
     }
   }
 
   /**
-   * Compiles for `args` without running, or with none reports on the last call.
+   * Compiles for `args` without running. With none, it takes those of the last call.
    * @param {Kernel} kernel
-   * @param {(() => number[])} output
    * @param {ArrayLike<unknown>} args
-   * @param {import('./random').RandomStream} random
    */
-  explain(kernel, output, args, random) {
-    const call = args.length === 0 && this.#idleCall ? this.#idleCall : this.#describe(kernel, output(), args, random);
-    const explanation = inThisRealm(() => this.#program.explain(call.words));
+  build(kernel, args) {
+    const call = args.length === 0 && this.#idleCall ? this.#idleCall : this.#describe(kernel, checkedOutput(kernel, args), args, unseeded);
+    inThisRealm(() => this.#program.compile(call.words));
     this.#layout = this.#program.layout(call.words);
     this.#finish(call);
-    return {
-      ...explanation,
-      device: { kind: explanation.device.kind, name: explanation.device.name },
-      gathers: [...explanation.gathers],
-    };
+    return call.words;
+  }
+
+  /**
+   * @param {Kernel} kernel
+   * @param {ArrayLike<unknown>} args
+   */
+  explain(kernel, args) {
+    const words = this.build(kernel, args);
+    const { device, ir, code, gathers } = inThisRealm(() => this.#program.explain(words));
+    return { device: { kind: device.kind, name: device.name }, ir, code, gathers: [...gathers] };
   }
 
   /** @param {import('./native').Uniform[]} uniforms */

@@ -56,7 +56,7 @@ class DevKernel extends Kernel {
   /** @type {Function | null} */
   #original;
   /** @type {ReturnType<Kernel['readPicture']>} */
-  #picture = null;
+  #pixels = null;
 
   /** @param {ConstructorParameters<typeof Kernel>} args */
   constructor(...args) {
@@ -155,7 +155,7 @@ class DevKernel extends Kernel {
       });
       results[0].set(cell, kernel.apply(self, plainArgs));
     }
-    this.#picture = data && { width, height, data };
+    this.#pixels = data && { width, height, data };
     return this.collect(
       results.map((cells, index) => (data && index === 0 ? undefined : this.#finish(cells.toArray()))),
     );
@@ -167,7 +167,7 @@ class DevKernel extends Kernel {
   }
 
   readPicture() {
-    return this.#picture && { ...this.#picture, data: this.#picture.data.slice() };
+    return this.#pixels && { ...this.#pixels, data: this.#pixels.data.slice() };
   }
 }
 

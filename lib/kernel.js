@@ -7,10 +7,13 @@ const { flipPixels } = require('./images');
 const { toDimensions } = require('./input');
 const { addLegacyMethods, setterOf, upgradeSettings } = require('./legacy');
 const { RandomStream, unseeded } = require('./random');
+const { toTextures } = require('./results');
 const { checkedOutput } = require('./settings');
 const { exportKernel, fromJSON, toJSON } = require('./stored');
-const { Texture, imageOf, refill } = require('./texture');
+const { imageOf } = require('./texture');
 const { getVariableType } = require('./utils');
+
+/** @typedef {import('./texture').Texture} Texture */
 
 /**
  * What a class of kernel promises, whatever device it runs on.
@@ -86,8 +89,8 @@ class Kernel extends Settings {
       isSpeedTacticSupported: true,
       kernelMap: true,
       channelCount: 4,
-      // There are no GL textures, so the only limit is that on the length of an array.
-      maxTextureSize: 2 ** 31 - 1,
+      // Nothing here has such a limit, but programs size their work by it. This is a GPU's usual one.
+      maxTextureSize: 16384,
       ...{ lowIntPrecision: integers, mediumIntPrecision: integers, highIntPrecision: integers },
       ...{ lowFloatPrecision: floats, mediumFloatPrecision: floats, highFloatPrecision: floats },
     });
@@ -131,17 +134,18 @@ class Kernel extends Settings {
   /** @type {((...results: unknown[]) => void) | null} For `combineKernels`, which frees them. */
   onResults = null;
 
+  /** @type {Texture | null} The texture that each call refills. */
+  texture = null;
+  /** @type {Texture[] | null} The same for each sub-kernel. */
+  mappedTextures = null;
+  /** @type {Texture | null} The pixels of the last call. */
+  picture = null;
   /** @type {Compiled | null} */
-  #compiled = null;
+  compiled = null;
+
   /** @type {Context | null} */
   #device = null;
   #random = unseeded;
-  /** @type {(Texture | undefined)[]} The latest results on the device: the kernel's, then each sub-kernel's. */
-  #textures = [];
-  /** @type {WeakSet<Texture>} The textures that belong to the kernel, and not to whoever called it. */
-  #reusable = new WeakSet();
-  /** @type {Texture | null} */
-  #picture = null;
   #hasWarnedOfFallback = false;
 
   /**
@@ -164,24 +168,16 @@ class Kernel extends Settings {
   }
 
   get built() {
-    return this.#compiled?.isBuilt ?? false;
-  }
-
-  get texture() {
-    return this.#textures[0] ?? null;
-  }
-
-  get mappedTextures() {
-    return this.subKernels && this.#textures.slice(1);
+    return this.compiled?.isBuilt ?? false;
   }
 
   /** @param {Record<string, any>} settings Unknown ones are ignored, as in gpu.js. */
   mergeSettings(settings) {
     const self = /** @type {any} */ (this);
     for (const [name, value] of Object.entries(upgradeSettings(settings))) {
-      if (value === undefined || !Object.hasOwn(this, name) || name === 'source') continue;
+      if (value === undefined || !Object.hasOwn(this, name)) continue;
       if (typeof self[setterOf(name)] === 'function') self[setterOf(name)](value);
-      else self[name] = value;
+      else if (['gpu', 'validate', 'onRequestFallback'].includes(name)) self[name] = value;
     }
     this.canvas ??= new Canvas(this);
     this.context ??= this.gpu?.deviceContext ?? null;
@@ -284,8 +280,8 @@ class Kernel extends Settings {
   }
 
   #recompile() {
-    this.#compiled?.destroy();
-    this.#compiled = null;
+    this.compiled?.destroy();
+    this.compiled = null;
     return this;
   }
 
@@ -295,25 +291,25 @@ class Kernel extends Settings {
   }
 
   uniformsChanged() {
-    this.#compiled?.setUniforms(this.listUniforms());
+    this.compiled?.setUniforms(this.listUniforms());
   }
 
   /** @param {ArrayLike<unknown>} args */
   #prepare(args) {
-    if (this.#compiled?.isBuilt && this.#compiled.suits(this)) return this.#compiled;
+    if (this.compiled?.isBuilt && this.compiled.suits(this)) return this.compiled;
     const { mode, isSupported } = /** @type {typeof Kernel} */ (this.constructor);
     if (!this.gpu && !isSupported)
       throw failure('GPURS_DEVICE', `${this.constructor.name} (mode '${mode}') is not supported here`);
     this.#device ??= this.gpu?.deviceContext ?? Context.open(this.contract.device);
     this.context ??= this.#device;
-    const compiled = (this.#recompile().#compiled = new Compiled(this, this.#device));
+    const compiled = (this.#recompile().compiled = new Compiled(this, this.#device));
     this.uniformsChanged();
     this.argumentTypes = Array.from(
       args,
       (arg, index) => this.declaredArgumentTypes?.[index] ?? getVariableType(arg, this.strictIntegers),
     );
     if (this.debug) {
-      const { device, ir, code } = compiled.explain(this, () => checkedOutput(this, args), args, unseeded);
+      const { device, ir, code } = compiled.explain(this, args);
       console.log(`gpurs-node: kernel for ${device.name}\n${ir}\n${code}`);
     }
     return compiled;
@@ -321,12 +317,12 @@ class Kernel extends Settings {
 
   /** @param {unknown[]} args */
   build(...args) {
-    this.explain(...args);
+    this.#prepare(args).build(this, args);
   }
 
   /** @param {unknown[]} args With none, it is about the last call. */
   explain(...args) {
-    return this.#prepare(args).explain(this, () => checkedOutput(this, args), args, unseeded);
+    return this.#prepare(args).explain(this, args);
   }
 
   /**
@@ -339,7 +335,8 @@ class Kernel extends Settings {
     const keepsOnDevice = this.pipeline && this.contract.keepsTextures;
     const results = compiled.run(this, output, args, this.#random, keepsOnDevice);
     if (compiled.fallbackReason !== null) this.#noteFallback(compiled.fallbackReason);
-    if (keepsOnDevice || this.graphical) this.#keep(results, keepsOnDevice);
+    if (keepsOnDevice || this.graphical) toTextures(this, results);
+ if (this.graphical) this.#keepPicture(results);
     this.onResults?.(...results);
     return this.collect(results);
   }
@@ -350,32 +347,19 @@ class Kernel extends Settings {
    */
   collect(results) {
     if (!this.subKernels) return results[0];
-    return Object.fromEntries([
-      ['result', results[0]],
-      ...this.subKernels.map(({ property }, index) => [property, results[index + 1]]),
-    ]);
+    /** @type {Record<string, unknown>} */
+    const byProperty = { result: results[0] };
+    this.subKernels.forEach(({ property }, index) => (byProperty[property] = results[index + 1]));
+    return byProperty;
   }
 
-  /**
-   * Turns what stayed on the device into textures. Unless `immutable`, they are those of the last call.
-   * @param {any[]} results
-   * @param {boolean} returnsTextures
-   */
-  #keep(results, returnsTextures) {
-    results.forEach((result, index) => {
-      if (!result.slot) return;
-      const last = this.#textures[index];
-      const isReused = last?.texture && !(this.immutable && returnsTextures) && this.#reusable.has(last);
-      if (isReused) refill(last, result.slot, result.shape);
-      const texture = isReused ? last : new Texture({ slot: result.slot, users: 0 }, result.shape, this);
-      if (!(this.immutable && returnsTextures)) this.#reusable.add(texture);
-      results[index] = this.#textures[index] = texture;
-    });
-    if (!this.graphical) return;
-    this.#picture?.delete();
-    const picture = (this.#picture = results[0].clone());
+  /** @param {any[]} results */
+  #keepPicture(results) {
+    this.picture?.delete();
+    const picture = (this.picture = results[0].clone());
     paint(this.canvas, () => imageOf(picture));
-    if (!returnsTextures) results[0] = this.pipeline ? picture.toArray() : undefined;
+    if (!this.pipeline) results[0] = undefined;
+    else if (!this.contract.keepsTextures) results[0] = picture.toArray();
   }
 
   /** @param {string} reason */
@@ -404,7 +388,7 @@ class Kernel extends Settings {
 
   /** @returns {{ width: number, height: number, data: Uint8ClampedArray } | null} */
   readPicture() {
-    return this.#picture && imageOf(this.#picture);
+    return this.picture && imageOf(this.picture);
   }
 
   /** @param {boolean} [flip] Whether the bottom row comes first. */
@@ -428,11 +412,9 @@ class Kernel extends Settings {
 
   /** Frees the compiled code and the kernel's own textures. */
   destroy() {
-    for (const texture of this.#textures) if (texture && this.#reusable.has(texture)) texture.delete();
-    this.#picture?.delete();
-    this.#textures = [];
-    this.#picture = null;
-    this.#recompile();
+    for (const texture of [this.texture, this.picture, ...(this.mappedTextures ?? [])]) texture?.delete();
+    this.compiled?.destroy();
+    this.texture = this.picture = this.mappedTextures = this.compiled = null;
     const index = this.gpu?.kernels.indexOf(this) ?? -1;
     if (index >= 0) this.gpu?.kernels.splice(index, 1);
   }

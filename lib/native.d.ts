@@ -65,7 +65,8 @@ export interface Uniform {
 export class Program {
   constructor(module: Module, device: Device, settings: Settings);
   layout(call: Float64Array): Layout;
-  run(call: Float64Array, layout: number, memory: (ArrayBufferView | Slot)[]): boolean | string;
+  runner(): (call: Float64Array, layout: number, ...memory: (ArrayBufferView | Slot)[]) => boolean | string;
+  compile(call: Float64Array): void;
   explain(call: Float64Array): { device: DeviceInfo; ir: string; code: string; gathers: string[] };
   setUniforms(uniforms: Uniform[]): void;
   destroy(): void;

@@ -172,12 +172,17 @@ function fromJSON(json, overrides) {
  */
 function exportKernel(kernel) {
   const mode = kernel.gpu?.mode ?? /** @type {any} */ (kernel.constructor).mode;
-  // A string literal, so that nothing in the kernel's names or constants can become code.
-  const json = JSON.stringify(JSON.stringify(toJSON(kernel))).replaceAll('<', '\\u003c');
+  // Through a string literal, so that nothing in the kernel's names or constants can become code.
+  const literal = (/** @type {unknown} */ value) => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`;
+  // gpu.js documents that an exported kernel keeps its numbers, booleans and short vectors.
+  const isFixed = (/** @type {[string, unknown]} */ [name, value]) => typeof value !== 'object' || /^Array\([2-4]\)$/.test(kernel.constantTypes?.[name]);
+  const fixed = Object.entries(kernel.constants ?? {}).filter(isFixed).map(([name]) => name);
   return `function (settings) {
   const { GPU } = globalThis[Symbol.for('${LIBRARY_KEY}')] || require('gpurs-node');
-  const { context, canvas, constants } = settings || {};
-  return new GPU({ mode: ${JSON.stringify(mode)}, context, canvas }).createKernel(JSON.parse(${json}), { constants });
+  const { context, canvas } = settings || {};
+  const constants = { ...settings?.constants };
+  for (const name of ${literal(fixed)}) delete constants[name];
+  return new GPU({ mode: ${JSON.stringify(mode)}, context, canvas }).createKernel(${literal(toJSON(kernel))}, { constants });
 }`;
 }
 

@@ -76,9 +76,10 @@ function sharedBy({ texture }, what) {
  * @param {Shape} shape
  */
 function refill(texture, slot, shape) {
+  texture.shape = shape;
+  if (texture.texture?.slot === slot) return;
   texture.delete();
   texture.texture = { slot, users: 1 };
-  texture.shape = shape;
 }
 
 /**

@@ -30,6 +30,9 @@ impl Failure {
     }
 }
 
+/// A list of the arguments or results of one call, which seldom needs the heap.
+pub type Few<T> = smallvec::SmallVec<[T; 8]>;
+
 pub type Attempt<T> = std::result::Result<T, Failure>;
 
 pub trait Engine: Send + Sync {

@@ -24,6 +24,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cells {
     Numbers,
+    /// Numbers in an `Input` or a `Texture`, which gpu.js lets a kernel read with too few indices.
+    Flat,
     /// Reading a row gives a small array of its own.
     Vectors,
     /// Colour channels from 0 to 255, in rows that are stored top first.
@@ -70,4 +72,6 @@ pub struct Features {
     pub float64: bool,
     /// Whether division and square roots are correctly rounded.
     pub exact_division: bool,
+    /// Whether float32 angles past 4e6 are reduced exactly. That takes a branch, which llvmpipe would always run.
+    pub any_angle: bool,
 }

@@ -134,6 +134,11 @@ impl<A: Assembler> Emitter<'_, A> {
         self.a.jump(self.blocks[label.index()].expect("labels enclose their jumps"), &regs);
     }
 
+    /// Whether a branch's body is better kept out of the straight line: it is a way out.
+    fn is_rare(&self, body: &Block) -> bool {
+        body.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(value) if matches!(self.program.def(*value).op, Op::Select | Op::Splat | Op::Or)))
+    }
+
     /// Gives up early at a construct that nothing leaves through its end.
     fn block(&mut self, block: &Block) {
         for stmt in &block.stmts {
@@ -141,7 +146,7 @@ impl<A: Assembler> Emitter<'_, A> {
                 Stmt::Let(value) => self.regs[value.index()] = self.compute(*value),
                 Stmt::If(condition, body) => {
                     let condition = self.general(*condition);
-                    let otherwise = self.a.branch(condition, body.stmts.is_empty());
+                    let otherwise = self.a.branch(condition, self.is_rare(body));
                     self.block(body);
                     self.a.enter(otherwise);
                 }

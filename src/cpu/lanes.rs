@@ -29,7 +29,7 @@ pub struct Plan {
     pub layout: Layout,
     pub lanes: usize,
     /// An interior body takes only full steps, and may assume that a step crosses no edge: no
-    /// index leaves its array, is clamped or wraps around. It checks that, and gives up if not.
+    /// index leaves its array, is clamped or wraps around, and nothing rare happens. It checks that, and gives up if not.
     pub is_interior: bool,
 }
 
@@ -164,6 +164,9 @@ impl Walk<'_> {
                 Layout::Along(along) => Lanes::Stride(i32::from(axis == along)),
                 Layout::Flat => Lanes::Varying,
             };
+        }
+        if def.op == Op::Rarely && self.plan.is_interior {
+            return UNIFORM;
         }
         let mut strides = [0; 4];
         for (stride, arg) in strides.iter_mut().zip(def.args) {

@@ -66,7 +66,7 @@ impl<'a> Vectorizer<'a> {
         self.until_resumed(|this| this.masked_block(body));
     }
 
-    fn mask(&self) -> Term<'a> {
+    pub fn mask(&self) -> Term<'a> {
         self.map.b.get(self.masks.mask)
     }
 

@@ -50,7 +50,7 @@ impl CpuEngine {
 
 impl Engine for CpuEngine {
     fn features(&self) -> Features {
-        Features { mul_add: self.target.mul_add(), float64: true, exact_division: true }
+        Features { mul_add: self.target.mul_add(), float64: true, exact_division: true, any_angle: true }
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
@@ -126,7 +126,8 @@ impl Executable for CpuKernel {
         let on_host = call.inputs.iter().map(|input| {
             input.stored_as::<HostStorage>().map_or_else(|| input.to_host(), |storage| Ok(storage.bytes().into()))
         });
-        let inputs: Vec<Cow<[u8]>> = on_host.collect::<Result<_>>()?;
+        let mut inputs: Few<Cow<[u8]>> = Few::new();
+ for input in on_host { inputs.push(input?); }
         let tables = self.program.interface.buffers.iter().filter_map(|buffer| buffer.table.as_deref());
         let start = |bytes: &[u8]| if bytes.is_empty() { (&raw const NO_ELEMENTS).cast() } else { bytes.as_ptr() };
         let buffers = inputs.iter().map(|input| &**input).chain(tables).map(start).collect();

@@ -4,8 +4,9 @@ use super::CpuKernel;
 use super::memory::Function;
 use super::vectorize::{FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
 use crate::compiler::ir::{Output, Trap};
-use crate::engine::{param_words, trap_error};
+use crate::engine::{Few, param_words, trap_error};
 use crate::error::Result;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
@@ -17,8 +18,8 @@ pub struct Job<'a> {
     pub params: &'a [f64],
     /// As `row_shape` gives it.
     pub shape: [usize; 3],
-    pub buffers: Vec<*const u8>,
-    pub outputs: Vec<*mut u8>,
+    pub buffers: Few<*const u8>,
+    pub outputs: Few<*mut u8>,
 }
 
 // SAFETY: the buffers are only read, and each thread writes to cells that no other thread is given.
@@ -26,17 +27,17 @@ unsafe impl Sync for Job<'_> {}
 
 pub struct Worker<'a> {
     job: &'a Job<'a>,
-    params: Vec<[u32; 4]>,
-    pointers: Vec<*const u8>,
+    params: SmallVec<[[u32; 4]; 24]>,
+    pointers: Few<*const u8>,
     /// One run of `scratch_cells` for each channel.
-    scratch: Vec<u32>,
+    scratch: SmallVec<[u32; 32]>,
     scratch_cells: usize,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        let mut params = Vec::with_capacity(job.params.len() + ROW_PARAMS);
-        params.extend(job.params.iter().map(|param| param_words(*param)).chain([[0; 4]; ROW_PARAMS]));
+        let mut params = SmallVec::from_elem([0; 4], job.params.len() + ROW_PARAMS);
+        params.iter_mut().zip(job.params).for_each(|(words, param)| *words = param_words(*param));
         let outputs = &job.kernel.program.interface.outputs;
         let channels: usize = outputs.iter().map(|output| output.width).sum();
         let is_interleaved = channels > outputs.len();
@@ -45,8 +46,8 @@ impl<'a> Worker<'a> {
         Worker {
             job,
             params,
-            pointers: Vec::with_capacity(job.buffers.len() + channels),
-            scratch: Vec::new(),
+            pointers: job.buffers.clone(),
+            scratch: SmallVec::new(),
             scratch_cells,
         }
     }
@@ -141,8 +142,7 @@ impl<'a> Worker<'a> {
 
     /// Points each channel at its output, or at scratch space that begins with cell `start`.
     fn aim(&mut self, row: usize, start: usize, is_partial: bool) {
-        self.pointers.clear();
-        self.pointers.extend(&self.job.buffers);
+        self.pointers.truncate(self.job.buffers.len());
         let channels = self
             .outputs()
             .iter()

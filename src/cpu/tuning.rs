@@ -42,12 +42,13 @@ pub fn interior_lanes(program: &Program, layout: Layout, vector_lanes: usize) ->
     });
     let registers = match program.computed().len() {
         2000.. => 1,
+        // A long loop with little state waits on its own results, not on registers.
+        60.. if diverges && carried == 1 => 3,
         _ if diverges || carried > 1 => 2,
         ..40 if carried == 1 => 8,
         _ => 4,
     };
-    let registers = std::env::var("TUNE").map_or(registers, |v| v.parse().unwrap());
-    let wanted = (if has_doubles { registers / 2 } else { registers }).max(1) * vector_lanes;
+    let wanted = (if has_doubles { usize::div_ceil(registers, 2) } else { registers }).max(1) * vector_lanes;
     let row = row_shape(layout, largest_size(program), 1.0)[0] as usize;
     (row >= vector_lanes).then(|| wanted.min((1 << (row / 2).ilog2()).max(vector_lanes)))
 }

@@ -206,6 +206,11 @@ impl<'a> Rewrite<'a> for Vectorizer<'a> {
         let new = match def.op {
             Op::Thread(axis) => self.thread[axis],
             Op::Load(buffer) => self.load(buffer, &def.args),
+            Op::Rarely if self.plan.is_interior => {
+                self.require(!(self.mask() & self.vector(def.args[0])).unary(Op::Any));
+                self.map.b.constant(false)
+            }
+            Op::Rarely => self.vector(def.args[0]),
             _ if self.stride(value).is_some() => self.first_lane(value, def),
             op => self.map.b.apply(op, &def.args.iter().map(|arg| self.vector(*arg).value).collect::<Args>()),
         };

@@ -1,6 +1,7 @@
 //! Storage buffers, and the textures that are made of them.
 
 use super::context::{Capabilities, Context, GlThread};
+use crate::compiler::ir::Element;
 use crate::engine::{Attempt, Failure, Storage, zeroed};
 use crate::error::{Code, Result};
 use glow::HasContext;
@@ -48,6 +49,24 @@ impl Context {
         for name in self.spares.put(buffer.capacity, buffer.name) {
             // SAFETY: the context is current, and nothing else holds a spare buffer.
             unsafe { self.gl.delete_buffer(name) };
+        }
+    }
+
+    /// Shows `buffer` through the buffer texture of `unit`.
+    pub fn bind_sampled(&self, unit: u32, element: Element, buffer: Buffer) {
+        let format = match element {
+            Element::I8 => glow::R8I,
+            Element::U8 => glow::R8UI,
+            Element::I16 => glow::R16I,
+            Element::U16 => glow::R16UI,
+            Element::F32 => glow::R32F,
+            _ => glow::R32I,
+        };
+        // SAFETY: the context is current, and the buffer is one of its own.
+        unsafe {
+            self.gl.active_texture(glow::TEXTURE0 + unit);
+            self.gl.bind_texture(glow::TEXTURE_BUFFER, Some(self.views[unit as usize]));
+            (self.tex_buffer.expect("desktop GL has buffer textures"))(glow::TEXTURE_BUFFER, format, buffer.name.0.get());
         }
     }
 

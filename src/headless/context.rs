@@ -6,6 +6,7 @@ use crate::error::{Code, Result};
 use glow::HasContext;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::RefCell;
+use std::ffi::{CStr, c_void};
 
 #[derive(Clone, Copy)]
 pub enum Api {
@@ -23,9 +24,32 @@ pub struct Capabilities {
     pub max_groups: [usize; 3],
 }
 
+/// `glTexBuffer`, which glow lacks.
+type TexBuffer = unsafe extern "system" fn(target: u32, format: u32, buffer: u32);
+
+pub struct Functions {
+    gl: glow::Context,
+    tex_buffer: Option<TexBuffer>,
+}
+
+impl Functions {
+    /// # Safety
+    /// A context must be current on this thread, and `address` must look up its functions.
+    pub unsafe fn load(address: impl Fn(&CStr) -> *const c_void) -> Self {
+        // SAFETY: the caller vouches for the addresses, and null becomes `None`.
+        unsafe {
+            let tex_buffer = std::mem::transmute::<*const c_void, Option<TexBuffer>>(address(c"glTexBuffer"));
+            Functions { gl: glow::Context::from_loader_function_cstr(address), tex_buffer }
+        }
+    }
+}
+
 /// Exists only on the thread where its context is current, which every GL call here relies on.
 pub struct Context {
     pub gl: glow::Context,
+    pub tex_buffer: Option<TexBuffer>,
+    /// One buffer texture for each unit.
+    pub views: Vec<glow::Texture>,
     pub spares: Spares<glow::Buffer>,
 }
 
@@ -44,16 +68,18 @@ fn with_context<R>(work: impl FnOnce(&mut Context) -> R) -> R {
 
 impl GlThread {
     pub fn start(
-        connect: impl FnOnce() -> std::result::Result<glow::Context, String> + Send,
+        connect: impl FnOnce() -> std::result::Result<Functions, String> + Send,
     ) -> std::result::Result<Self, String> {
         // Drivers' compilers recurse over the shader.
         const STACK: usize = 64 << 20;
         let pool = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK).thread_name(|_| "gpurs-gl".into()).build();
         let pool = pool.map_err(|error| error.to_string())?;
         let capabilities = pool.install(|| {
-            let gl = connect()?;
+            let Functions { gl, tex_buffer } = connect()?;
             let capabilities = Capabilities::of(&gl);
-            CONTEXT.set(Some(Context { gl, spares: Spares::new() }));
+            // SAFETY: the context is current.
+            let views = (0..capabilities.target.samplers).map(|_| unsafe { gl.create_texture() }).collect::<std::result::Result<_, _>>()?;
+            CONTEXT.set(Some(Context { gl, tex_buffer, views, spares: Spares::new() }));
             Ok::<_, String>(capabilities)
         })?;
         Ok(GlThread { pool, capabilities })
@@ -82,6 +108,8 @@ impl Capabilities {
                 target: Target {
                     is_es: gl.version().is_embedded,
                     loop_budget: renderer.contains("llvmpipe").then_some(65000.0),
+                    // llvmpipe reads a storage block one lane at a time, but a texture in whole vectors.
+                    samplers: if renderer.contains("llvmpipe") && !gl.version().is_embedded { 16 } else { 0 },
                     max_group_size: limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS) as u32,
                 },
                 max_bindings: limit(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)

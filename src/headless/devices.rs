@@ -1,7 +1,7 @@
 //! EGL's devices, through glutin. This is how a GPU is reached with no display server.
 
 use super::Adapter;
-use super::context::Api;
+use super::context::{Api, Functions};
 use glutin::api::egl::device::Device;
 use glutin::api::egl::display::Display;
 use glutin::config::{self, ConfigSurfaceTypes, ConfigTemplateBuilder};
@@ -17,7 +17,7 @@ pub fn adapters() -> Vec<Adapter> {
     Device::query_devices().into_iter().flatten().map(adapter).collect()
 }
 
-fn connect(device: &Device, api: Api) -> glutin::error::Result<glow::Context> {
+fn connect(device: &Device, api: Api) -> glutin::error::Result<Functions> {
     // SAFETY: no native display is passed, so there is none that must outlive this one.
     let display = unsafe { Display::with_device(device, None) }?;
     // The display belongs to the whole process, and dropping it could terminate it for all.
@@ -38,5 +38,5 @@ fn connect(device: &Device, api: Api) -> glutin::error::Result<glow::Context> {
     };
     std::mem::forget(context.make_current_surfaceless()?);
     // SAFETY: the context is current on this thread, and stays so.
-    Ok(unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) })
+    Ok(unsafe { Functions::load(|name| display.get_proc_address(name)) })
 }

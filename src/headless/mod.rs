@@ -16,14 +16,14 @@ use crate::compiler::ir::Program;
 use crate::compiler::{Features, MulAdd, glsl};
 use crate::engine::{Attempt, Engine, Executable, Failure, Storage};
 use buffers::GlStorage;
-use context::{Api, GlThread};
+use context::{Api, Functions, GlThread};
 use program::GlKernel;
 use std::sync::Arc;
 
 pub const INSTALL_HINT: &str = "Install your GPU's driver with its EGL library, or Mesa for software GL \
     (Debian: libegl1 libegl-mesa0 libgl1-mesa-dri).";
 
-type Connect = dyn Fn(Api) -> Result<glow::Context, String> + Send + Sync;
+type Connect = dyn Fn(Api) -> Result<Functions, String> + Send + Sync;
 
 /// A way to make a context. Listing these is cheap; opening one loads its driver.
 pub struct Adapter {
@@ -65,7 +65,7 @@ impl GlEngine {
 
 impl Engine for GlEngine {
     fn features(&self) -> Features {
-        Features { mul_add: MulAdd::Loose, float64: !self.capabilities().target.is_es, exact_division: false }
+        Features { mul_add: MulAdd::Loose, float64: !self.capabilities().target.is_es, exact_division: false, any_angle: false }
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {

@@ -76,7 +76,7 @@ impl GlKernel {
         let checked = |bytes: usize| self.thread.capabilities.check_size(bytes).map(|()| bytes);
         Ok(match binding {
             Binding::Status => Source::Upload(Cow::Borrowed(&[0; 8])),
-            Binding::Input(buffer) => match inputs[buffer.index()] {
+            Binding::Input(buffer) | Binding::Sampled(buffer) => match inputs[buffer.index()] {
                 input
                     if let Some(own) =
                         input.stored_as::<GlStorage>().filter(|storage| Arc::ptr_eq(&storage.thread, &self.thread)) =>
@@ -166,8 +166,11 @@ impl GlKernel {
             };
             borrowed.extend((!matches!(source, Source::Resident(_))).then_some(buffer));
             buffers.push(buffer);
-            // SAFETY: the context is current, and the buffer is one of its own.
-            unsafe { context.gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, Some(buffer.name)) };
+            match self.shader.bindings[point as usize] {
+                Binding::Sampled(input) => context.bind_sampled(point, self.program.interface.buffers[input.index()].element, buffer),
+                // SAFETY: the context is current, and the buffer is one of its own.
+                _ => unsafe { context.gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, Some(buffer.name)) },
+            }
         }
         // SAFETY: the context is current, and the program lives as long as `self`.
         unsafe { context.gl.use_program(Some(self.linked)) };

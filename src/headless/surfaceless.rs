@@ -2,10 +2,10 @@
 //! path that the user names.
 
 use super::Adapter;
-use super::context::Api;
+use super::context::{Api, Functions};
 use khronos_egl as egl;
 use std::error::Error;
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 
 const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
 const SYSTEM_LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
@@ -22,7 +22,7 @@ pub fn adapter(library: Option<OsString>) -> Result<Adapter, String> {
     })
 }
 
-fn connect(egl: &Egl, api: Api) -> Result<glow::Context, Box<dyn Error>> {
+fn connect(egl: &Egl, api: Api) -> Result<Functions, Box<dyn Error>> {
     let extensions = egl.query_string(None, egl::EXTENSIONS).unwrap_or_default().to_string_lossy();
     // SAFETY: the default display is not a pointer to anything.
     let display = unsafe {
@@ -47,7 +47,7 @@ fn connect(egl: &Egl, api: Api) -> Result<glow::Context, Box<dyn Error>> {
         &[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE],
     )?;
     egl.make_current(display, None, None, Some(context))?;
-    let address = |name: &str| egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _);
+    let address = |name: &CStr| egl.get_proc_address(&name.to_string_lossy()).map_or(std::ptr::null(), |function| function as *const _);
     // SAFETY: the context is current on this thread, and stays so.
-    Ok(unsafe { glow::Context::from_loader_function(address) })
+    Ok(unsafe { Functions::load(address) })
 }

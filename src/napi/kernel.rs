@@ -1,12 +1,14 @@
 use super::device::{Device, DeviceInfo};
 use super::module::Module;
-use super::texture::Slot;
-use super::values::{Bytes, decode_call};
+use super::texture::{Slot, deleted};
+use super::values::{Bytes, MaybeBytes, decode_call};
 use super::{Status, guarded};
 use crate::error::{self, Code};
-use crate::runtime::{self, Input, Options, Output, Precision, Target, Texture};
+use crate::runtime::{self, Few, Input, Options, Output, Precision, Target, Texture};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 #[napi(object)]
 pub struct Settings {
@@ -41,29 +43,14 @@ pub struct Explanation {
     pub gathers: Vec<String>,
 }
 
-/// An element of the list of buffers that `run` takes.
-pub enum Memory<'env> {
-    Array(Bytes),
-    Slot(ClassInstance<'env, Slot>),
-}
-
-impl FromNapiValue for Memory<'_> {
-    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> Result<Self> {
-        // SAFETY: the caller passes a live value, and each conversion checks its type.
-        unsafe {
-            Bytes::from_napi_value(env, value)
-                .map(Memory::Array)
-                .or_else(|_| ClassInstance::from_napi_value(env, value).map(Memory::Slot))
-        }
-    }
-}
-
-#[napi]
-pub struct Program {
+struct State {
     kernel: Option<runtime::Kernel>,
     layouts: Vec<Vec<Output>>,
     uniforms: Vec<runtime::Uniform>,
 }
+
+#[napi]
+pub struct Program(Rc<RefCell<State>>);
 
 fn alive(kernel: &mut Option<runtime::Kernel>) -> error::Result<&mut runtime::Kernel> {
     kernel.as_mut().ok_or_else(|| Code::Argument.error("the kernel has been destroyed"))
@@ -76,96 +63,112 @@ impl Program {
         let Settings { double_precision, graphical, round_colors_down, loop_cap, constants, fallback } = settings;
         let precision = if double_precision { Precision::Double } else { Precision::Single };
         let options = Options { precision, graphical, round_colors_down, loop_cap, constants };
-        Program {
-            kernel: Some(runtime::Kernel::new(module.module.clone(), options, device.device, fallback)),
-            layouts: Vec::new(),
-            uniforms: Vec::new(),
-        }
+        let kernel = Some(runtime::Kernel::new(module.module.clone(), options, device.device, fallback));
+        Program(Rc::new(RefCell::new(State { kernel, layouts: Vec::new(), uniforms: Vec::new() })))
     }
 
     #[napi]
-    pub fn layout(&mut self, call: Bytes) -> Result<Layout, Status> {
+    pub fn layout(&self, call: Bytes) -> Result<Layout, Status> {
         guarded(|| {
-            let (inputs, params) = decode_call(&call)?;
-            let variant = alive(&mut self.kernel)?.select(&inputs, params)?;
-            let id = self.layouts.iter().position(|layout| layout == variant.outputs()).unwrap_or_else(|| {
-                self.layouts.push(variant.outputs().to_vec());
-                self.layouts.len() - 1
+            let State { kernel, layouts, .. } = &mut *self.0.borrow_mut();
+            let (types, params) = decode_call(&call)?;
+            let outputs = alive(kernel)?.select(&types, params)?.outputs();
+            let id = layouts.iter().position(|layout| layout == outputs).unwrap_or_else(|| {
+                layouts.push(outputs.to_vec());
+                layouts.len() - 1
             });
-            Ok(Layout { id: id as u32, widths: variant.outputs().iter().map(|output| output.width as u32).collect() })
+            Ok(Layout { id: id as u32, widths: outputs.iter().map(|output| output.width as u32).collect() })
         })
     }
 
-    /// `memory` has each array among the inputs, then each result. Gives true, or the reason for a
-    /// fallback. Gives false, having done nothing, if the results do not have the given layout.
+    /// Gives `run(call, layout, ...inputs, ...results)`, each of the latter a typed array or a slot.
+    /// It returns true, or the reason for a fallback. It returns false, having done nothing, if the
+    /// results have another layout. A method would take longer to enter than a small kernel to run.
     #[napi]
-    pub fn run(
-        &mut self,
-        env: &Env,
-        call: Bytes,
-        layout: u32,
-        mut memory: Vec<Memory>,
-    ) -> Result<Either<bool, String>, Status> {
-        guarded(|| {
-            let ((types, params), kernel) = (decode_call(&call)?, alive(&mut self.kernel)?);
-            let variant = kernel.select(&types, params)?;
-            if self.layouts.get(layout as usize).is_none_or(|layout| layout != variant.outputs()) {
-                return Ok(Either::A(false));
-            }
-            let input_count = memory.len().saturating_sub(variant.outputs().len());
-            let (arguments, results) = memory.split_at_mut(input_count);
-            let inputs = arguments.iter().map(|argument| match argument {
-                Memory::Array(bytes) => Ok(Input::Host(bytes.get())),
-                Memory::Slot(slot) => slot.texture().map(Texture::as_input),
-            });
-            let inputs = inputs.collect::<error::Result<Vec<_>>>()?;
-            let mut targets: Vec<Target> = (results.iter_mut())
-                .map(|result| match result {
-                    Memory::Array(bytes) => Target::Host(bytes.get_mut()),
-                    Memory::Slot(_) => Target::Texture(None),
-                })
-                .collect();
-            let fallback = kernel.run(&variant, params, &inputs, &mut targets, &self.uniforms)?;
-            let textures: Vec<Texture> = targets
-                .into_iter()
-                .filter_map(|target| if let Target::Texture(texture) = target { texture } else { None })
-                .collect();
-            let slots =
-                results.iter_mut().filter_map(|result| if let Memory::Slot(slot) = result { Some(slot) } else { None });
-            slots.zip(textures).for_each(|(slot, texture)| slot.replace(env, Some(texture)));
-            Ok(fallback.map_or(Either::A(true), Either::B))
-        })
-    }
-
-    #[napi]
-    pub fn explain(&mut self, call: Bytes) -> Result<Explanation, Status> {
-        guarded(|| {
-            let ((types, params), kernel) = (decode_call(&call)?, alive(&mut self.kernel)?);
-            let variant = kernel.select(&types, params)?;
-            let (device, found) = kernel.explain(&variant)?;
-            Ok(Explanation {
-                device: DeviceInfo::of(device, None),
-                ir: found.ir,
-                code: found.code,
-                gathers: found.gathers,
+    pub fn runner<'env>(&self, env: &'env Env) -> Result<Function<'env, (), Either<bool, String>>> {
+        let state = self.0.clone();
+        env.create_function_from_closure("run", move |arguments| {
+            guarded(|| state.borrow_mut().run(&arguments)).or_else(|error| {
+                arguments.env.throw_error(&error.reason, Some(error.status)).map(|()| Either::A(false))
             })
         })
     }
 
     #[napi]
-    pub fn set_uniforms(&mut self, uniforms: Vec<Uniform>) {
-        let convert = |Uniform { name, is_integer, width, values }| runtime::Uniform {
-            name,
-            is_integer,
-            width: width as usize,
-            values,
-        };
-        self.uniforms = uniforms.into_iter().map(convert).collect();
+    pub fn explain(&self, call: Bytes) -> Result<Explanation, Status> {
+        guarded(|| {
+            let (types, params) = decode_call(&call)?;
+            let (device, found) = alive(&mut self.0.borrow_mut().kernel)?.select(&types, params)?.explain()?;
+            Ok(Explanation { device: DeviceInfo::of(device, None), ir: found.ir, code: found.code, gathers: found.gathers })
+        })
+    }
+
+    #[napi]
+    pub fn compile(&self, call: Bytes) -> Result<(), Status> {
+        guarded(|| {
+            let (types, params) = decode_call(&call)?;
+            alive(&mut self.0.borrow_mut().kernel)?.select(&types, params)?.compile()
+        })
+    }
+
+    #[napi]
+    pub fn set_uniforms(&self, uniforms: Vec<Uniform>) {
+        let convert = |Uniform { name, is_integer, width, values }| runtime::Uniform { name, is_integer, width: width as usize, values };
+        self.0.borrow_mut().uniforms = uniforms.into_iter().map(convert).collect();
     }
 
     /// Frees the compiled code now, and not when the collector gets to it.
     #[napi]
-    pub fn destroy(&mut self) {
-        self.kernel = None;
+    pub fn destroy(&self) {
+        self.0.borrow_mut().kernel = None;
+    }
+}
+
+enum Memory {
+    Array(Bytes),
+    /// What the slot holds as the call begins. It may be the slot of a result too.
+    Slot(Option<Texture>),
+}
+
+fn argument<T: FromNapiValue>(arguments: &FunctionCallContext, index: usize) -> error::Result<T> {
+    arguments.get(index).map_err(|error| Code::Argument.error(&*error.reason))
+}
+
+impl State {
+    fn run(&mut self, arguments: &FunctionCallContext) -> error::Result<Either<bool, String>> {
+        const FIRST_MEMORY: usize = 2;
+        let (call, layout) = (argument::<Bytes>(arguments, 0)?, argument::<u32>(arguments, 1)?);
+        let (types, params) = decode_call(&call)?;
+        let selected = alive(&mut self.kernel)?.select(&types, params)?;
+        if self.layouts.get(layout as usize).is_none_or(|layout| layout != selected.outputs()) {
+            return Ok(Either::A(false));
+        }
+        let mut memory = Few::new();
+        for index in FIRST_MEMORY..arguments.length() {
+            memory.push(match argument::<MaybeBytes>(arguments, index)?.0 {
+                Some(bytes) => Memory::Array(bytes),
+                None => Memory::Slot(argument::<ClassInstance<Slot>>(arguments, index)?.texture().ok().cloned()),
+            });
+        }
+        let input_count = memory.len().saturating_sub(selected.outputs().len());
+        let (given, results) = memory.split_at_mut(input_count);
+        let (mut inputs, mut targets) = (Few::new(), Few::new());
+        for input in given {
+            inputs.push(match input {
+                Memory::Array(bytes) => Input::Host(bytes.get()),
+                Memory::Slot(texture) => texture.as_ref().ok_or_else(deleted)?.as_input(),
+            });
+        }
+        targets.extend(results.iter_mut().map(|result| match result {
+            Memory::Array(bytes) => Target::Host(bytes.get_mut()),
+            Memory::Slot(_) => Target::Texture(None),
+        }));
+        let fallback = selected.run(&inputs, &mut targets, &self.uniforms)?;
+        for (index, target) in (FIRST_MEMORY + input_count..).zip(&mut targets) {
+            if let Target::Texture(texture) = target {
+                argument::<ClassInstance<Slot>>(arguments, index)?.replace(arguments.env, texture.take());
+            }
+        }
+        Ok(fallback.map_or(Either::A(true), Either::B))
     }
 }

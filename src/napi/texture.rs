@@ -5,6 +5,10 @@ use crate::runtime::Texture;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
+pub fn deleted() -> error::Error {
+    Code::Argument.error("the texture has been deleted")
+}
+
 /// Holds a texture, or nothing. A run replaces what it holds.
 #[napi(custom_finalize)]
 #[derive(Default)]
@@ -18,7 +22,7 @@ impl Slot {
     }
 
     pub(super) fn texture(&self) -> error::Result<&Texture> {
-        self.0.as_ref().ok_or_else(|| Code::Argument.error("the texture has been deleted"))
+        self.0.as_ref().ok_or_else(deleted)
     }
 
     /// Tells V8 of the memory, so that forgotten textures hasten a collection.

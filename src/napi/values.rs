@@ -1,7 +1,7 @@
 //! Typed arrays as slices, and the numbers that describe a call.
 
 use crate::error::{self, Code};
-use crate::runtime::{Cells, Element, InputType};
+use crate::runtime::{Cells, Element, Few, InputType};
 use napi::bindgen_prelude::*;
 use std::ptr::{NonNull, null_mut};
 
@@ -23,12 +23,23 @@ impl Bytes {
 
 impl FromNapiValue for Bytes {
     unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
+        // SAFETY: the caller passes a live value.
+        unsafe { MaybeBytes::from_napi_value(env, value) }?.0.ok_or_else(|| Error::from_reason("expected a typed array"))
+    }
+}
+
+/// `None` for a value that is not a typed array.
+pub struct MaybeBytes(pub Option<Bytes>);
+
+impl FromNapiValue for MaybeBytes {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
         use sys::TypedarrayType::*;
         let (mut kind, mut length, mut data) = (0, 0, null_mut());
         // SAFETY: the caller passes a live value, and Node-API accepts null for unwanted results.
-        check_status!(unsafe {
-            sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, &mut data, null_mut(), null_mut())
-        })?;
+        let status = unsafe { sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, &mut data, null_mut(), null_mut()) };
+        if status != sys::Status::napi_ok {
+            return Ok(MaybeBytes(None));
+        }
         let element_size = match kind {
             _ if [int8_array, uint8_array, uint8_clamped_array].contains(&kind) => 1,
             _ if [int32_array, uint32_array, float32_array].contains(&kind) => 4,
@@ -38,13 +49,13 @@ impl FromNapiValue for Bytes {
         };
         let (start, length) = NonNull::new(data.cast())
             .map_or((NonNull::<u64>::dangling().cast(), 0), |start| (start, length * element_size));
-        Ok(Bytes(NonNull::slice_from_raw_parts(start, length)))
+        Ok(MaybeBytes(Some(Bytes(NonNull::slice_from_raw_parts(start, length)))))
     }
 }
 
 /// Reads what `lib/call.js` writes: the count of inputs, the count of parameters, each input's
 /// type, and the parameters.
-pub fn decode_call(words: &Bytes) -> error::Result<(Vec<InputType>, &[f64])> {
+pub fn decode_call(words: &Bytes) -> error::Result<(Few<InputType>, &[f64])> {
     let decode = || {
         let (&[input_count, param_count], rest) =
             bytemuck::try_cast_slice::<u8, f64>(words.get()).ok()?.split_first_chunk()?;
@@ -63,7 +74,7 @@ fn input_type(code: usize) -> Option<InputType> {
     match rank {
         0 => [InputType::Number, InputType::Boolean, InputType::Unusable].get(low).copied(),
         1..=4 => {
-            let cells = *[Cells::Numbers, Cells::Vectors, Cells::Pixels]
+            let cells = *[Cells::Numbers, Cells::Vectors, Cells::Pixels, Cells::Flat]
                 .get(cells)
                 .filter(|cells| **cells != Cells::Pixels || rank >= 3)?;
             Some(InputType::Array { element: [I8, U8, I16, U16, I32, U32, F32, F64][low], rank, cells })

@@ -8,9 +8,12 @@ use crate::compiler::analysis::{Fact, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Assumption {
+    Anything,
     Within(Fact),
     /// Whole numbers get a program of their own, in which they are exact.
     NotWhole,
+    /// Anything but a whole number that float32 would round.
+    NotLong,
 }
 
 #[derive(Clone, Copy)]
@@ -25,19 +28,20 @@ pub struct Role {
 const PATIENCE: usize = 4;
 
 impl Assumption {
-    pub const ANYTHING: Assumption = Assumption::Within(Fact::ANY);
-
     pub fn fact(self) -> Fact {
         match self {
             Assumption::Within(fact) => fact,
-            Assumption::NotWhole => Fact::ANY,
+            _ => Fact::ANY,
         }
     }
 
     pub fn accepts(self, value: f64) -> bool {
         match self {
+            Assumption::Within(fact) if fact.single() == Some(value) => value != 0.0 || value.is_sign_positive(),
             Assumption::Within(fact) => fact.join(Fact::exactly(value)) == fact,
+            Assumption::Anything => true,
             Assumption::NotWhole => !is_whole(value),
+            Assumption::NotLong => value.abs() <= Fact::EXACT_IN_F32 || !is_whole(value),
         }
     }
 
@@ -49,8 +53,8 @@ impl Assumption {
         if role.is_pinned || (role.is_constant && is_steady && exact.single().is_some()) {
             return Assumption::Within(exact);
         }
-        if !role.is_used_as_integer {
-            return Assumption::ANYTHING;
+        if !role.is_used_as_integer && Assumption::NotLong.accepts(value) {
+            return Assumption::NotLong;
         }
         if !is_whole(value) {
             return Assumption::NotWhole;

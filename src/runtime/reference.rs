@@ -13,7 +13,7 @@ fn keeps_no_textures() -> Failure {
 
 impl Engine for Reference {
     fn features(&self) -> Features {
-        Features { mul_add: MulAdd::Absent, float64: true, exact_division: true }
+        Features { mul_add: MulAdd::Absent, float64: true, exact_division: true, any_angle: true }
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {

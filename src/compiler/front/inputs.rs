@@ -20,7 +20,8 @@ pub struct InputArray {
 impl InputArray {
     /// Whether one variable can stand for either array.
     pub fn is_like(&self, other: &InputArray) -> bool {
-        self.extents.len() == other.extents.len() && self.cells == other.cells
+        let holds_numbers = |array: &InputArray| matches!(array.cells, Cells::Numbers | Cells::Flat);
+ self.extents.len() == other.extents.len() && (self.cells == other.cells || (holds_numbers(self) && holds_numbers(other)))
     }
 }
 
@@ -138,7 +139,7 @@ impl<'a> Lowering<'a> {
         }
         let row = View { indices, ..view.clone() };
         if axes_left == 1
-            && cells != Cells::Numbers
+            && matches!(cells, Cells::Vectors | Cells::Pixels)
             && let Some(Shape::List(items)) = self.shape_as_list(&row.arrays, row.indices.len())
         {
             let items: Vec<Val> =
@@ -148,7 +149,20 @@ impl<'a> Lowering<'a> {
         Val::View(row)
     }
 
-    /// JavaScript turns an array of one number into that number.
+    /// What gpu.js reads with too few indices: they count for the last axes, and the first of them
+    /// runs on through the axes before it.
+    pub(super) fn flat_element(&self, view: &View<'a>) -> Option<Term<'a>> {
+        let ([array], [first, later @ ..]) = (&view.arrays[..], &view.indices[..]) else { return None };
+        let InputArray { cells: Cells::Flat, extents, .. } = &self.arrays[*array] else { return None };
+        let mut indices = [&[*first], later].concat();
+        for extent in extents[1..extents.len() - later.len()].iter().rev() {
+            let (index, length) = (indices[0], self.b.extent(Extent::Param(*extent)).max(1));
+            indices.splice(..1, [index.binary(Op::DivUnsigned, length), index.binary(Op::RemUnsigned, length)]);
+        }
+        Some(self.load(view, &indices))
+    }
+
+    /// An array of one number counts as that number, as it does in JavaScript's arithmetic.
     pub(super) fn only_element(&mut self, view: &View<'a>) -> Option<Term<'a>> {
         let lengths: Vec<ParamId> =
             view.arrays.iter().flat_map(|array| &self.arrays[*array].extents[view.indices.len()..]).copied().collect();

@@ -49,14 +49,18 @@ impl<'a> Lowering<'a> {
         }
         let object = self.peek_expression(&member.obj)?;
         let key = self.key(&member.prop)?;
-        let outcome = self.property(&object, &key, member.prop.span());
-        match (outcome, member.obj.as_ident()) {
-            // In a loop, the assignment that makes it an array may come further down.
-            (Err(error), Some(name)) if self.is_unshaped(&name.sym) => {
+        self.property(&object, &key, member.prop.span()).or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
+    }
+
+    /// Holds back an error about `object`, if an assignment further down a loop may yet make it an array.
+    pub(super) fn postpone(&mut self, error: Error, object: &Expr) -> Result<()> {
+        match object {
+            Expr::Member(member) => self.postpone(error, &member.obj),
+            Expr::Ident(name) if self.is_unshaped(&name.sym) => {
                 self.postponed.get_or_insert(error);
-                Ok(self.undefined())
+                Ok(())
             }
-            (outcome, _) => outcome,
+            _ => Err(error),
         }
     }
 

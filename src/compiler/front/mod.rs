@@ -166,6 +166,7 @@ impl<'a> Lowering<'a> {
     fn output(&mut self, value: Val<'a>, span: Span) -> Result<Vec<Term<'a>>> {
         let numbers = match value {
             Val::Primitive(primitive) => vec![primitive.number.unless(primitive.is_nullish(), 0.0)],
+            Val::View(ref view) if let Some(number) = self.flat_element(view) => vec![number],
             _ => self.short_array(&value, 2..=4, span)?.ok_or_else(|| {
                 let problem = format!("a kernel cannot return {}", self.describe(&value));
                 self.error(span, &problem, "Return a number, a boolean, or an array of 2 to 4 numbers.")

@@ -4,7 +4,7 @@ use super::Lowering;
 use super::values::Val;
 use crate::compiler::ir::{MathFn, Op, Scalar, Term};
 use crate::error::Result;
-use swc_common::{Span, Spanned};
+use swc_common::Span;
 use swc_ecma_ast::{BinaryOp, Expr};
 
 impl<'a> Lowering<'a> {
@@ -30,14 +30,9 @@ impl<'a> Lowering<'a> {
             In | InstanceOf => {
                 return Err(self.unsupported(span, &format!("`{op}`"), "Compare an index with the array's `length`."));
             }
-            // Adding to an array, even one of a single number, makes a string.
-            Add if !matches!(left, Val::Primitive(_)) => return Err(self.not_a_number(&left, left_span)),
             _ => {
-                let (left, right_value) = (self.number(&left, left_span)?, self.expression(right)?);
-                if op == Add && !matches!(right_value, Val::Primitive(_)) {
-                    return Err(self.not_a_number(&right_value, right.span()));
-                }
-                return Ok(arithmetic(op, left, self.number(&right_value, right.span())?).into());
+                let left = self.number(&left, left_span)?;
+                return Ok(arithmetic(op, left, self.operand(right)?).into());
             }
         };
         self.merge(

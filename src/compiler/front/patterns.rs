@@ -14,6 +14,8 @@ use swc_ecma_ast::*;
 pub enum Reference<'a> {
     Name(&'a Ident),
     Element(Rc<List<'a>>, Term<'a>),
+    /// In an attempt whose result will not be used.
+    Postponed,
 }
 
 impl<'a> Lowering<'a> {
@@ -36,13 +38,15 @@ impl<'a> Lowering<'a> {
             (Val::List(list), Some(index)) => Ok(Reference::Element(list.clone(), index)),
             _ => {
                 let problem = format!("a kernel cannot assign to a part of {}", self.describe(&object));
-                Err(self.error(member.span, &problem, "Arguments and constants are read-only. Copy the value to a local variable, and return what the cell should hold."))
+                let error = self.error(member.span, &problem, "Arguments and constants are read-only. Copy the value to a local variable, and return what the cell should hold.");
+self.postpone(error, &member.obj).map(|()| Reference::Postponed)
             }
         }
     }
 
     pub(super) fn read_reference(&mut self, reference: &Reference<'a>, span: Span) -> Result<Val<'a>> {
         match reference {
+            Reference::Postponed => Ok(self.undefined()),
             Reference::Name(name) => self.read_name(name, true),
             Reference::Element(list, index) => self.index_list(list, *index, span).map(|value| self.keep(value)),
         }
@@ -50,6 +54,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn assign(&mut self, reference: &Reference<'a>, value: &Val<'a>, span: Span) -> Result<()> {
         match reference {
+            Reference::Postponed => Ok(()),
             Reference::Name(name) => self.assign_name(name, value.clone(), false, span),
             Reference::Element(list, index) => self.assign_element(list, *index, value, span),
         }

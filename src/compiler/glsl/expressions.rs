@@ -1,6 +1,6 @@
 //! GLSL for single operations. None relies on behaviour that GLSL leaves undefined.
 
-use super::PARAMS_UNIFORM;
+use super::{Binding, PARAMS_UNIFORM};
 use crate::compiler::ir::*;
 
 pub fn type_name(scalar: Scalar) -> &'static str {
@@ -36,7 +36,7 @@ pub fn param(id: ParamId, scalar: Scalar) -> String {
     }
 }
 
-pub fn expression(program: &Program, def: &Def, args: &[String]) -> String {
+pub fn expression(program: &Program, bindings: &[Binding], def: &Def, args: &[String]) -> String {
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).map_or("", String::as_str));
     let from = def.args.first().map_or(def.ty.scalar, |arg| program.scalar(*arg));
     let infix = |operator: &str| format!("{a} {operator} {b}");
@@ -51,6 +51,9 @@ pub fn expression(program: &Program, def: &Def, args: &[String]) -> String {
     match def.op {
         Op::Param(id, scalar) => param(id, scalar),
         Op::Thread(axis) => format!("gpurs_cell.{}", ["x", "y", "z"][axis]),
+        Op::Fetch(buffer) if bindings.contains(&Binding::Sampled(buffer)) => {
+            format!("{}(texelFetch(gpurs_b{}, {a}).x)", type_name(def.ty.scalar), buffer.index())
+        }
         Op::Fetch(buffer) => fetch(buffer, program.interface.buffers[buffer.index()].element, a),
         Op::Add => infix("+"),
         Op::Sub => infix("-"),
@@ -85,6 +88,7 @@ pub fn expression(program: &Program, def: &Def, args: &[String]) -> String {
         Op::Eq if a == b && from.is_float() => format!("!isnan({a})"),
         Op::Eq => infix("=="),
         Op::LtUnsigned => format!("uint({a}) < uint({b})"),
+        Op::Rarely => a.into(),
         Op::Select => format!("{a} ? {b} : {c}"),
         Op::Convert(to) => call(type_name(to)),
         Op::ConvertUnsigned(to) => format!("{}(uint({a}))", type_name(to)),

@@ -4,6 +4,7 @@
 
 mod expressions;
 mod statements;
+mod traps;
 
 use super::analysis::{Ranges, Stage};
 use super::ir::*;
@@ -23,12 +24,16 @@ pub struct Target {
     /// The driver silently ends all loops once a shader run has had this many iterations.
     pub loop_budget: Option<f64>,
     pub max_group_size: u32,
+    /// How many inputs may be read as buffer textures, where that is faster than a storage block.
+    pub samplers: usize,
 }
 
 /// What a storage block holds. Its position in `Shader::bindings` is its binding point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
     Input(BufferId),
+    /// A buffer texture, on the texture unit of that number.
+    Sampled(BufferId),
     Output(usize),
     /// Two words, zero unless the run failed: the status and its detail.
     Status,
@@ -42,7 +47,8 @@ pub struct Shader {
 }
 
 pub fn generate(program: &Program, target: Target) -> Result<Shader> {
-    let program = &verified(simplify(&check_bounds(program), Stage::Machine))?;
+    let can_trap = traps::can_trap(&program.body);
+    let program = &verified(traps::report_as_results(&simplify(&check_bounds(program), Stage::Machine)))?;
     let interface = &program.interface;
     let computed = program.computed();
     let ranges = Ranges::of(program, Stage::Machine);
@@ -53,9 +59,14 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
         .map(BufferId::new)
         .filter(is_read)
         .partition(|buffer| interface.buffers[buffer.index()].table.is_some());
+    let input = |(index, buffer): (usize, BufferId)| match interface.buffers[buffer.index()].element {
+        Element::F64 => Binding::Input(buffer),
+        _ if index < target.samplers => Binding::Sampled(buffer),
+        _ => Binding::Input(buffer),
+    };
     let mut bindings: Vec<Binding> =
-        inputs.into_iter().map(Binding::Input).chain((0..interface.outputs.len()).map(Binding::Output)).collect();
-    if checks_loops || can_trap(&program.body) {
+        inputs.into_iter().enumerate().map(input).chain((0..interface.outputs.len()).map(Binding::Output)).collect();
+    if checks_loops || can_trap {
         bindings.push(Binding::Status);
     }
 
@@ -71,7 +82,7 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     if !interface.native_code.is_empty() {
         lines.push(interface.native_code.clone());
     }
-    lines.push(statements::main(program, bindings.contains(&Binding::Status), checks_loops));
+    lines.push(statements::main(program, &bindings, checks_loops));
     let uses_doubles = computed.iter().any(|value| program.scalar(*value) == Scalar::F64);
     Ok(Shader { source: lines.join("\n"), bindings, group_size, uses_doubles })
 }
@@ -105,10 +116,6 @@ fn iterations(block: &Block, ranges: &Ranges) -> f64 {
     block.stmts.iter().map(of_stmt).sum()
 }
 
-fn can_trap(block: &Block) -> bool {
-    matches!(block.end, End::Trap(..)) || block.stmts.iter().filter_map(Stmt::body).any(can_trap)
-}
-
 /// Wide enough for whole cache lines, and as tall as the output lets it be.
 fn group_size(interface: &Interface, max: u32) -> [u32; 3] {
     let [width, height, depth] =
@@ -122,6 +129,14 @@ fn group_size(interface: &Interface, max: u32) -> [u32; 3] {
 fn storage_block(interface: &Interface, point: usize, binding: Binding) -> String {
     // Elements under four bytes are packed into words.
     let (access, ty, name) = match binding {
+        Binding::Sampled(buffer) => {
+            let prefix = match interface.buffers[buffer.index()].element {
+                Element::F32 => "",
+                Element::U8 | Element::U16 => "u",
+                _ => "i",
+            };
+            return format!("layout(binding = {point}) uniform {prefix}samplerBuffer gpurs_b{};", buffer.index());
+        }
         Binding::Input(buffer) => {
             ("readonly", interface.buffers[buffer.index()].element.scalar(), format!("gpurs_b{}", buffer.index()))
         }

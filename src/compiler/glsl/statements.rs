@@ -2,13 +2,14 @@
 //! jump records its label in `gpurs_leaving`, and each construct on the way passes it on.
 
 use super::expressions::{expression, literal, param, type_name};
-use super::{PARAMS_UNIFORM, STATUS_LOOPS_CUT};
+use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT};
 use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-pub fn main(program: &Program, has_status: bool, checks_loops: bool) -> String {
-    let mut writer = Writer { program, text: String::new(), depth: 0, names: FxHashMap::default(), has_status };
+pub fn main(program: &Program, bindings: &[Binding], checks_loops: bool) -> String {
+    let (has_status, results) = (bindings.contains(&Binding::Status), program.params(Program::ROOT));
+    let mut writer = Writer { program, text: String::new(), depth: 0, names: FxHashMap::default(), bindings };
     let [width, height, depth] = ParamId::OUTPUT_SIZE.map(|size| param(size, Scalar::I32));
     writer.open("void main() {");
     writer.line(format!("ivec3 gpurs_size = ivec3({width}, {height}, {depth});"));
@@ -25,11 +26,15 @@ pub fn main(program: &Program, has_status: bool, checks_loops: bool) -> String {
         Position { falls_to: Program::ROOT, open: &[Program::ROOT], loop_exit: None },
     );
     writer.outputs();
+    let [status, detail] = [2, 1].map(|back| writer.name(results[results.len() - back]));
     if checks_loops {
         // Once the budget is spent, every loop ends after one iteration. The bound, 2, must be a uniform.
         writer.line("int gpurs_probe = 0;");
         writer.line(format!("while (gpurs_probe < int({PARAMS_UNIFORM}[0].w)) gpurs_probe++;"));
-        writer.line(format!("if (gpurs_probe != 2) gpurs_status[0] = {STATUS_LOOPS_CUT};"));
+        writer.line(format!("if (gpurs_probe != 2) {status} = {STATUS_LOOPS_CUT};"));
+    }
+    if has_status {
+        writer.line(format!("if ({status} != 0) {{ gpurs_status[0] = {status}; gpurs_status[1] = {detail}; }}"));
     }
     writer.close();
     writer.text
@@ -49,7 +54,7 @@ struct Writer<'a> {
     text: String,
     depth: usize,
     names: FxHashMap<Value, usize>,
-    has_status: bool,
+    bindings: &'a [Binding],
 }
 
 impl Writer<'_> {
@@ -127,7 +132,7 @@ impl Writer<'_> {
                 Stmt::Let(value) => {
                     let def = self.program.def(*value);
                     let args = self.names(&def.args);
-                    self.define(*value, &expression(self.program, def, &args));
+                    self.define(*value, &expression(self.program, self.bindings, def, &args));
                 }
                 Stmt::If(condition, body) => {
                     let condition = self.name(*condition);
@@ -167,11 +172,6 @@ impl Writer<'_> {
             End::Jump(label, args) => {
                 self.pass(*label, args);
                 pending.extend(self.go(*label, at));
-            }
-            End::Trap(trap, detail) if self.has_status => {
-                let detail = self.name(*detail);
-                self.line(format!("gpurs_status[0] = {}; gpurs_status[1] = {detail};", *trap as u32));
-                self.line("return;");
             }
             End::Trap(..) | End::Unreachable => {}
         }

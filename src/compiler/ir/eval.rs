@@ -24,7 +24,7 @@ pub fn eval(op: Op, args: &[Constant]) -> Option<Constant> {
         Op::Wrap => Constant::of(Scalar::I32, x),
         Op::TopBits => ((a.bits >> low_bits(a.scalar)) as i32).into(),
         Op::FromTopBits(scalar) => Constant { scalar, bits: a.bits << low_bits(scalar) },
-        Op::Splat | Op::Any => a,
+        Op::Splat | Op::Any | Op::Rarely => a,
         Op::MulAdd if a.scalar == Scalar::F32 => {
             Constant::of(a.scalar, (x as f32).mul_add(y as f32, args[2].number() as f32).into())
         }

@@ -60,6 +60,8 @@ pub enum Op {
     Eq,
     LtUnsigned,
     Select,
+    /// A condition, with the hint that it is nearly always false.
+    Rarely,
 
     /// From a signed integer or a float, to a float.
     Convert(Scalar),

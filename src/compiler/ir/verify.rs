@@ -123,7 +123,7 @@ impl Verifier<'_> {
             Op::DivUnsigned | Op::RemUnsigned | Op::MulHigh => all(2, int),
             Op::Fetch(_) | Op::FetchStrided(..) | Op::ConvertUnsigned(_) | Op::FromTopBits(_) => all(1, int),
             Op::Select => types == [Bool, def.ty.scalar, def.ty.scalar],
-            Op::Any => types == [Bool],
+            Op::Any | Op::Rarely => types == [Bool],
         };
         require(valid, || format!("{:?} cannot take {types:?}", def.op))
     }

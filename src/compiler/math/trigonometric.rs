@@ -2,6 +2,7 @@
 
 use super::series::{alternating, factorial};
 use super::{Math, Pair};
+use crate::compiler::MulAdd;
 use crate::compiler::ir::{Buffer, BufferId, Constant, Element, Extent, Op, Scalar, Term};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI};
 
@@ -25,17 +26,29 @@ fn bits(hexadecimal: &str, start: i32, count: i32) -> f64 {
 impl<'b> Math<'b> {
     /// For `x >= 0`: the nearest count of quarter turns, and the angle that is left.
     fn reduce(self, x: Term<'b>) -> (Term<'b>, Term<'b>) {
-        // Pieces of pi/2 this short have exact products with any count that this path takes.
-        let piece = self.pick(11, 33);
+        // With a count below `2^limit`, each piece of pi/2 is taken away with no error that matters.
+        let (pieces, limit): (&[i32], i32) = match (self.scalar, self.features.mul_add) {
+            (Scalar::F32, MulAdd::Fused) => (&[24, 24, 24], 15),
+            (Scalar::F32, _) => (&[11, 11, 11, 24], 13),
+            _ => (&[33, 33, 33, 53], 20),
+        };
         let turns = (x * FRAC_2_PI).nearest();
-        let angle = (0..4).fold(x, |angle, index| {
-            let count = if index < 3 { piece } else { self.digits() };
-            self.mul_add(turns, -bits(PI_OVER_FOUR, index * piece, count) * 2f64.powi(1 - index * piece - count), angle)
-        });
+        let take_away = |parts: &[Term<'b>]| {
+            let next = |(angle, start): (Term<'b>, i32), count: &i32| {
+                let piece = bits(PI_OVER_FOUR, start, *count) * 2f64.powi(1 - start - count);
+                (parts.iter().fold(angle, |angle, part| self.mul_add(*part, -piece, angle)), start + count)
+            };
+            pieces.iter().fold((x, 0), next).0
+        };
+        if self.scalar == Scalar::F32 && !self.features.any_angle {
+            let Pair { hi, lo } = self.split(turns);
+            return (turns.unary(Op::Index), self.clamp(take_away(&[hi, lo]), -1.0, 1.0));
+        }
+        let angle = take_away(&[turns]);
         let b = self.b;
         let done = b.label([self.scalar.into(); 2]);
         let results = b.scope(done, || {
-            b.when(turns.ge(2f64.powi(self.digits() - piece)), || {
+            b.when(turns.ge(2f64.powi(limit)).unary(Op::Rarely), || {
                 let (turns, angle) = self.reduce_large(x);
                 b.jump(done, &[turns.value, angle.value]);
             });
@@ -89,7 +102,7 @@ impl<'b> Math<'b> {
     /// The sine and cosine of an angle up to an eighth of a turn.
     fn sin_cos_small(self, angle: Term<'b>) -> (Term<'b>, Term<'b>) {
         let square = angle * angle;
-        let tail = |first: i32| self.series(square, [0.0, 0.62], 1.0, |n| -alternating(n) / factorial(2 * n + first));
+        let tail = |first: i32| self.series(square, [0.0, 0.63], 1.0, |n| -alternating(n) / factorial(2 * n + first));
         (self.mul_add(angle * square, tail(3), angle), self.mul_add(square, tail(2), 1.0))
     }
 

@@ -1,0 +1,38 @@
+'use strict';
+const test = require('ava');
+const { GPU } = require('../..');
+
+const hasGl = GPU.isHeadlessGLSupported;
+const NO_GL =
+  'GL tests were skipped: there is no EGL device. Install libegl1, libegl-mesa0 and libgl1-mesa-dri (Debian) to run them.';
+
+// `fallback: false` keeps a GL test from passing on the CPU.
+const ENGINES = {
+  cpu: { device: 'cpu', fallback: false },
+  'cpu-f64': { mode: 'cpu', fallback: false },
+  gl: { mode: 'headlessgl', fallback: false },
+};
+
+/** A test that needs GL. Without it the test is skipped, except in CI, where it fails. */
+function glTest(title, body) {
+  if (hasGl) test(title, body);
+  else if (process.env.CI) test(title, (t) => t.fail(NO_GL));
+  else test.skip(`${title} (no GL)`, body);
+}
+
+/** Declares a test for each engine. `body` gets the test, a `GPU` and the engine's name. */
+function onEngines(title, body, engines = Object.keys(ENGINES)) {
+  for (const engine of engines) {
+    (engine === 'gl' ? glTest : test)(`${title} [${engine}]`, async (t) => {
+      const gpu = new GPU(ENGINES[engine]);
+      t.teardown(() => gpu.destroy());
+      t.is(gpu.device.kind === 'cpu', engine !== 'gl');
+      await body(t, gpu, engine);
+    });
+  }
+}
+
+/** The engines whose pipelines give textures. */
+const onTextureEngines = (title, body) => onEngines(title, body, ['cpu', 'gl']);
+
+module.exports = { ENGINES, NO_GL, glTest, hasGl, isEs: process.env.GPURS_GL_API === 'es', onEngines, onTextureEngines };

@@ -1,0 +1,69 @@
+'use strict';
+// Runs a kernel as plain JavaScript, with only the exceptions that the manual lists.
+const { GPU, Input } = require('../..');
+const { Device } = require('../../lib/addon');
+const { Context } = require('../../lib/context');
+
+const isArray = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
+const depthOf = (value) => (isArray(value) ? 1 + depthOf(value[0]) : 0);
+
+/** An index truncates, and one out of range reads 0. */
+function lenient(value, depth = depthOf(value)) {
+  if (value instanceof Input) return lenient(value.toArray());
+  if (depth === 0) return value;
+  return new Proxy(value, {
+    get(array, key) {
+      if (key === Symbol.iterator) return () => Array.from(array, (item) => lenient(item, depth - 1)).values();
+      if (key === 'length') return array.length;
+      return lenient(array[Math.trunc(Number(key)) + 0] ?? (depth > 1 ? [] : 0), depth - 1);
+    },
+  });
+}
+
+/** The numbers of a result, in order. */
+function flat(result) {
+  return typeof result === 'object' ? Array.from({ length: result.length }, (_, index) => flat(result[index])).flat() : [result];
+}
+
+function evaluate(source, { output, constants = {}, functions = [] }, args) {
+  const [width, height = 1, depth = 1] = output;
+  const self = {
+    output: { x: width, y: height, z: depth },
+    constants: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, lenient(value)])),
+  };
+  const bindings = functions.map(({ name }) => `${name} = ${name}.bind(this);`).join('');
+  const kernel = new Function(`${functions.join('\n')}\n${bindings} return ${source}`).call(self);
+  const inputs = args.map((arg) => lenient(arg));
+  const cells = Array.from({ length: width * height * depth }, (_, cell) => {
+    self.thread = { x: cell % width, y: Math.floor(cell / width) % height, z: Math.floor(cell / width / height) };
+    return flat(kernel.apply(self, inputs) ?? 0);
+  });
+  return cells.flat().map((value) => Math.fround(value));
+}
+
+/** A `GPU` on the IR interpreter, which runs what the front end made with no optimisation. */
+function interpreter() {
+  return new GPU({ mode: 'cpu', context: new Context(Device.interpreter()), fallback: false });
+}
+
+/** Describes the first number that differs, if one does. */
+function difference(actual, expected, { tolerance = 0, signedZeros = true } = {}) {
+  if (actual.length !== expected.length) return `${actual.length} numbers, not ${expected.length}`;
+  const matches = (got, want) =>
+    Object.is(got, want) || (got === want ? !signedZeros : Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want)) && Number.isFinite(want));
+  const index = expected.findIndex((want, at) => !matches(actual[at], want));
+  const show = (number) => (Object.is(number, -0) ? '-0' : number);
+  return index < 0 ? undefined : `number ${index} is ${show(actual[index])}, not ${show(expected[index])}`;
+}
+
+/** Seeded numbers in [0, 1). */
+function randomSource(seed) {
+  let state = Math.imul(seed + 1, 0x9e3779b9);
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    const bits = Math.imul(state ^ (state >>> 16), 0x7feb352d);
+    return (Math.imul(bits ^ (bits >>> 15), 0x846ca68b) >>> 0) / 2 ** 32;
+  };
+}
+
+module.exports = { difference, evaluate, flat, interpreter, randomSource };

@@ -1,0 +1,28 @@
+'use strict';
+// Compares random kernels with plain JavaScript, for longer than the tests do.
+//   node scripts/fuzz.js [--engines interpreter,cpu,cpu-f64,gl] [--from SEED] [--count N]
+const { parseArgs } = require('node:util');
+const { GPU } = require('..');
+const { checkRandomKernel } = require('../__test__/support/generator');
+const { interpreter } = require('../__test__/support/oracle');
+
+const ENGINES = {
+  interpreter,
+  cpu: () => new GPU({ device: 'cpu', fallback: false }),
+  'cpu-f64': () => new GPU({ mode: 'cpu', fallback: false }),
+  gl: () => new GPU({ mode: 'headlessgl', fallback: false }),
+};
+const text = (value) => ({ type: 'string', default: value });
+const { values } = parseArgs({ options: { engines: text('interpreter,cpu,cpu-f64'), from: text('0'), count: text('1000') } });
+const gpus = values.engines.split(',').map((name) => ENGINES[name]());
+
+const problems = [];
+for (let index = 0; index < Number(values.count); index++) {
+  const problem = checkRandomKernel(Number(values.from) + index, gpus);
+  if (!problem) continue;
+  problems.push(problem);
+  console.log(problem.split('\n')[0]);
+}
+if (problems.length > 0) console.log(`\nThe shortest:\n${problems.sort((a, b) => a.length - b.length)[0]}`);
+console.log(`${values.count - problems.length} passed, ${problems.length} failed`);
+process.exitCode = problems.length > 0 ? 1 : 0;
