@@ -1,8 +1,13 @@
 'use strict';
 const test = require('ava');
+const { GPU } = require('..');
+const { Device } = require('../lib/addon');
+const { Context } = require('../lib/context');
 const corpus = require('./support/corpus');
 const { isEs, onEngines } = require('./support/engines');
 const { difference, evaluate, flat, interpreter } = require('./support/oracle');
+
+const arm = new Context(Device.arm());
 
 for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of corpus) {
   const check = (t, gpu, engine) => {
@@ -11,5 +16,9 @@ for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of
     t.is(difference(run(), evaluate(source, settings, args), { tolerance, signedZeros: engine !== 'gl' }), undefined);
   };
   onEngines(title, check);
+  test(`${title} [compiles for aarch64]`, (t) => {
+    for (const mode of ['cpu', 'webasm'])
+      t.regex(new GPU({ mode, context: arm }).createKernel(source, settings).explain(...args).code, /str q\d+/);
+  });
   test(`${title} [interpreter]`, (t) => check(t, interpreter()));
 }

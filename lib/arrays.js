@@ -198,6 +198,7 @@ function integerClassFor(rounded, rows) {
  */
 function flatten(array, what, Float, spare) {
   const known = nested.get(array);
+  /** @type {number[]} */
   const extents = [];
   for (let inner = array; isArray(inner); inner = inner[0]) {
     if (typedArrayClass(inner)) checkAttached(/** @type {TypedArray} */ (inner), what + '[0]'.repeat(extents.length));

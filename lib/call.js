@@ -5,7 +5,7 @@ const { checkAttached, flatten, isArray, typedArrayClass } = require('./arrays')
 const { badArgument, describe } = require('./errors');
 const { flattenImage, flattenImages, isImage } = require('./images');
 const { Input, extentsOf: inputExtents } = require('./input');
-const { Texture, extentsOf, sharedBy } = require('./texture');
+const { Texture, extentsOf, slotOf } = require('./texture');
 
 /** @typedef {import('./arrays').TypedArray} TypedArray */
 
@@ -32,8 +32,10 @@ const FIXED_PARAMS = 5;
 const MAX_SPARE_BYTES = 8 << 20;
 
 class Call {
-  /** @type {(ArrayBufferView | import('./native').Slot)[]} */
+  /** @type {(ArrayBufferView | number)[]} */
   memory = [];
+  /** @type {unknown[]} A slot's number in `memory` would not keep it from being collected. */
+  slots = [];
   /** @type {(TypedArray | undefined)[]} */
   #spares = [];
   #nextType = 0;
@@ -84,9 +86,10 @@ class Call {
     } else if (isArray(value)) {
       this.#array(value, what, holdsVectors ? VECTORS : NUMBERS);
     } else if (value instanceof Texture) {
+      this.slots.push(value.texture);
       const { output, width, isPixels } = value.shape;
       const type = isPixels ? ELEMENTS.Uint8Array + PIXELS : ELEMENTS.Float32Array + (width > 1 ? VECTORS : FLAT);
-      this.#buffer(sharedBy(value, what).slot, type, extentsOf(output, width));
+      this.#buffer(slotOf(value, what).id, type, extentsOf(output, width));
     } else if (value instanceof Input) {
       if (typedArrayClass(value.value)) checkAttached(/** @type {TypedArray} */ (value.value), what);
       this.#array(value.value, what, FLAT, inputExtents(value, what));
@@ -148,7 +151,7 @@ class Call {
   }
 
   /**
-   * @param {ArrayBufferView | import('./native').Slot} memory
+   * @param {ArrayBufferView | number} memory
    * @param {number} type
    * @param {number[]} extents
    */

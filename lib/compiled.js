@@ -1,6 +1,6 @@
 'use strict';
 // A kernel's native program, for one choice of the settings that it is compiled with.
-const { Program, Slot } = require('./addon');
+const { Program } = require('./addon');
 const { allocate, nest } = require('./arrays');
 const { Call } = require('./call');
 const { inThisRealm } = require('./errors');
@@ -8,11 +8,12 @@ const { moduleOf } = require('./functions');
 const { unseeded } = require('./random');
 const { slotToRefill } = require('./results');
 const { checkArgumentCount, checkCompileSettings, checkedOutput } = require('./settings');
+const { Slot } = require('./slot');
 const { extentsOf } = require('./texture');
 
 /**
  * @typedef {import('./kernel').Kernel} Kernel
- * @typedef {{ slot: import('./native').Slot, shape: import('./texture').Shape }} Kept A result on the device.
+ * @typedef {{ slot: Slot, shape: import('./texture').Shape }} Kept A result on the device.
  */
 
 /** @param {unknown} type */
@@ -116,12 +117,16 @@ class Compiled {
     for (let index = 0; index < given; index++) {
       call.addArgument(
         args[index],
-        this.argumentLabels[index],
+        this.argumentLabels[index] ?? `argument ${index + 1}`,
         declaredArgumentTypes !== null && holdsVectors(declaredArgumentTypes[index]),
       );
     }
     for (let index = 0; index < names.length; index++) {
-      call.add(constants?.[names[index]], this.constantLabels[index], constantTypes !== null && holdsVectors(constantTypes?.[names[index]]));
+      call.add(
+        constants?.[names[index]],
+        this.constantLabels[index],
+        constantTypes !== null && holdsVectors(constantTypes?.[names[index]]),
+      );
     }
     return call;
   }
@@ -129,6 +134,7 @@ class Compiled {
   /** @param {Call} call */
   #finish(call) {
     call.memory = [];
+    if (call.slots.length > 0) call.slots = [];
     this.#idleCall = call;
   }
 
@@ -154,7 +160,10 @@ class Compiled {
       const results = new Array(widths.length);
       for (let index = 0; index < widths.length; index++) {
         const stays = keepsOnDevice || (graphical && index === 0);
-        memory[inputCount + index] = results[index] = stays ? (slotToRefill(kernel, index) ?? new Slot()) : allocate(Float32Array, cells * widths[index], 'the result');
+        results[index] = stays
+          ? (slotToRefill(kernel, index) ?? new Slot())
+          : allocate(Float32Array, cells * widths[index], 'the result');
+        memory[inputCount + index] = stays ? results[index].id : results[index];
       }
       const outcome = inThisRealm(() => this.#run(words, id, ...memory));
       if (outcome === false) continue;
@@ -162,7 +171,8 @@ class Compiled {
       this.#finish(call);
       for (let index = 0; index < widths.length; index++) {
         const [width, isPixels] = [widths[index], Boolean(graphical) && index === 0];
-        if (keepsOnDevice || isPixels) results[index] = { slot: results[index], shape: { output, width: isPixels ? 4 : width, isPixels } };
+        if (keepsOnDevice || isPixels)
+          results[index] = { slot: results[index], shape: { output, width: isPixels ? 4 : width, isPixels } };
         else if (output.length > 1 || width > 1) results[index] = nest(results[index], extentsOf(output, width));
       }
       return results;
@@ -175,7 +185,10 @@ class Compiled {
    * @param {ArrayLike<unknown>} args
    */
   build(kernel, args) {
-    const call = args.length === 0 && this.#idleCall ? this.#idleCall : this.#describe(kernel, checkedOutput(kernel, args), args, unseeded);
+    const call =
+      args.length === 0 && this.#idleCall
+        ? this.#idleCall
+        : this.#describe(kernel, checkedOutput(kernel, args), args, unseeded);
     inThisRealm(() => this.#program.compile(call.words));
     this.#layout = this.#program.layout(call.words);
     this.#finish(call);

@@ -20,6 +20,7 @@ class Input {
    * @param {ArrayLike<number> | { x: number, y?: number, z?: number }} size
    */
   constructor(value, size) {
+    /** @type {ArrayLike<number>} */
     this.value = value;
     /** @type {number[]} */
     this.size = toDimensions(size);
@@ -41,6 +42,7 @@ class Input {
  * Outermost first. The fields are public and may have changed, so they are checked at each use.
  * @param {Input} input
  * @param {string} what
+ * @returns {number[]}
  */
 function extentsOf({ value, size }, what) {
   if (!isArray(value)) throw badArgument(`${what} holds ${describe(value)}, not an array of numbers`);

@@ -302,7 +302,9 @@ class Kernel extends Settings {
       throw failure('GPURS_DEVICE', `${this.constructor.name} (mode '${mode}') is not supported here`);
     this.#device ??= this.gpu?.deviceContext ?? Context.open(this.contract.device);
     this.context ??= this.#device;
-    const compiled = (this.#recompile().compiled = new Compiled(this, this.#device));
+    // One that never got as far as a program may still be reading the arguments of an outer call.
+    if (this.built) this.#recompile();
+    const compiled = (this.compiled = new Compiled(this, this.#device));
     this.uniformsChanged();
     this.argumentTypes = Array.from(
       args,
@@ -336,7 +338,7 @@ class Kernel extends Settings {
     const results = compiled.run(this, output, args, this.#random, keepsOnDevice);
     if (compiled.fallbackReason !== null) this.#noteFallback(compiled.fallbackReason);
     if (keepsOnDevice || this.graphical) toTextures(this, results);
- if (this.graphical) this.#keepPicture(results);
+    if (this.graphical) this.#keepPicture(results);
     this.onResults?.(...results);
     return this.collect(results);
   }

@@ -9,6 +9,7 @@ export interface DeviceInfo {
 export class Device {
   static open(setting?: string | number): Device;
   static interpreter(): Device;
+  static arm(): Device;
   static list(): DeviceInfo[];
   info(): DeviceInfo;
 }
@@ -30,16 +31,15 @@ export interface Sources {
 export class Module {
   constructor(sources: Sources);
   static glslSignature(source: string, name: string): { result: string; types: string[]; names: string[] } | null;
-  parameters(): { names: string[]; required: number };
+  parameters(): { names: string[]; required: number; takesMore: boolean };
   reachable(): string[];
 }
 
-export class Slot {
-  share(): Slot;
-  read(into: ArrayBufferView): void;
-  clear(): void;
-  release(): void;
-}
+export function createSlot(owner: object): number;
+export function releaseSlot(id: number): void;
+export function sweepSlots(): void;
+export function readSlot(id: number, into: ArrayBufferView): void;
+export function clearSlot(id: number, like: number): void;
 
 export interface Settings {
   doublePrecision: boolean;
@@ -65,7 +65,7 @@ export interface Uniform {
 export class Program {
   constructor(module: Module, device: Device, settings: Settings);
   layout(call: Float64Array): Layout;
-  runner(): (call: Float64Array, layout: number, ...memory: (ArrayBufferView | Slot)[]) => boolean | string;
+  runner(): (call: Float64Array, layout: number, ...memory: (ArrayBufferView | number)[]) => boolean | string;
   compile(call: Float64Array): void;
   explain(call: Float64Array): { device: DeviceInfo; ir: string; code: string; gathers: string[] };
   setUniforms(uniforms: Uniform[]): void;

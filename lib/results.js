@@ -23,8 +23,8 @@ function textureToRefill(kernel, index) {
  * @param {number} index
  */
 function slotToRefill(kernel, index) {
-  const shared = textureToRefill(kernel, index)?.texture;
-  return shared?.users === 1 ? shared.slot : undefined;
+  const slot = textureToRefill(kernel, index)?.texture;
+  return slot?.users === 1 ? slot : undefined;
 }
 
 /**
@@ -36,7 +36,7 @@ function toTextures(kernel, results) {
     if (!slot) return;
     const last = textureToRefill(kernel, index);
     if (last) refill(last, slot, shape);
-    const texture = (results[index] = last ?? new Texture({ slot, users: 0 }, shape, kernel));
+    const texture = (results[index] = last ?? new Texture(slot, shape, kernel));
     if (givesTexturesAway(kernel)) return;
     if (index === 0) kernel.texture = texture;
     else (kernel.mappedTextures ??= [])[index - 1] = texture;

@@ -57,11 +57,11 @@ function checkCompileSettings({ precision, loopMaxIterations, constants }) {
 }
 
 /**
- * @param {{ names: string[], required: number }} parameters
+ * @param {{ names: string[], required: number, takesMore: boolean }} parameters
  * @param {number} count
  */
-function checkArgumentCount({ names, required }, count) {
-  if (count >= required && count <= names.length) return;
+function checkArgumentCount({ names, required, takesMore }, count) {
+  if (count >= required && (count <= names.length || takesMore)) return;
   const problem =
     count < required
       ? `not enough arguments for kernel: \`${names[count]}\` is missing`

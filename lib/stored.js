@@ -59,6 +59,7 @@ function decode(value, depth = 0) {
 /**
  * @param {Record<string, any>} settings
  * @param {(value: any) => any} convert
+ * @returns {Record<string, any>}
  */
 function convertSettings(settings, convert) {
   const entries = (/** @type {object} */ object) =>
@@ -175,8 +176,11 @@ function exportKernel(kernel) {
   // Through a string literal, so that nothing in the kernel's names or constants can become code.
   const literal = (/** @type {unknown} */ value) => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`;
   // gpu.js documents that an exported kernel keeps its numbers, booleans and short vectors.
-  const isFixed = (/** @type {[string, unknown]} */ [name, value]) => typeof value !== 'object' || /^Array\([2-4]\)$/.test(kernel.constantTypes?.[name]);
-  const fixed = Object.entries(kernel.constants ?? {}).filter(isFixed).map(([name]) => name);
+  const isFixed = (/** @type {[string, unknown]} */ [name, value]) =>
+    typeof value !== 'object' || /^Array\([2-4]\)$/.test(kernel.constantTypes?.[name]);
+  const fixed = Object.entries(kernel.constants ?? {})
+    .filter(isFixed)
+    .map(([name]) => name);
   return `function (settings) {
   const { GPU } = globalThis[Symbol.for('${LIBRARY_KEY}')] || require('gpurs-node');
   const { context, canvas } = settings || {};

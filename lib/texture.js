@@ -1,28 +1,26 @@
 'use strict';
+const { clearSlot, readSlot } = require('./addon');
 const { allocate, nest } = require('./arrays');
 const { badArgument, inThisRealm } = require('./errors');
 const { channelsOf } = require('./images');
+const { Slot } = require('./slot');
 
-/**
- * Device memory, with a count of the textures that share it.
- * @typedef {{ slot: import('./native').Slot, users: number }} Shared
- * @typedef {{ output: number[], width: number, isPixels: boolean }} Shape `width` is the numbers in a cell.
- */
+/** @typedef {{ output: number[], width: number, isPixels: boolean }} Shape `width` is the numbers in a cell. */
 
 /** A result that stays on its device. */
 class Texture {
   /**
-   * @param {Shared} shared
+   * @param {Slot} slot
    * @param {Shape} shape
    * @param {{ context: unknown }} kernel
    */
-  constructor(shared, shape, kernel) {
-    /** @type {Shared | null} */
-    this.texture = shared;
+  constructor(slot, shape, kernel) {
+    /** @type {Slot | null} */
+    this.texture = slot;
     this.shape = shape;
     this.kernel = kernel;
     this.context = kernel.context;
-    shared.users++;
+    slot.users++;
   }
 
   get output() {
@@ -45,17 +43,17 @@ class Texture {
 
   /** The copy shares memory with this texture until either changes. */
   clone() {
-    return new Texture(sharedBy(this, 'the texture'), this.shape, this.kernel);
+    return new Texture(slotOf(this, 'the texture'), this.shape, this.kernel);
   }
 
   clear() {
-    const slot = sharedBy(this, 'the texture').slot.share();
-    inThisRealm(() => slot.clear());
+    const [old, slot] = [slotOf(this, 'the texture'), new Slot()];
+    inThisRealm(() => clearSlot(slot.id, old.id));
     refill(this, slot, this.shape);
   }
 
   delete() {
-    if (this.texture && --this.texture.users === 0) this.texture.slot.release();
+    this.texture?.release();
     this.texture = null;
   }
 }
@@ -64,7 +62,7 @@ class Texture {
  * @param {Texture} texture
  * @param {string} what
  */
-function sharedBy({ texture }, what) {
+function slotOf({ texture }, what) {
   if (!texture) throw badArgument(`${what} has been deleted`);
   return texture;
 }
@@ -72,14 +70,15 @@ function sharedBy({ texture }, what) {
 /**
  * Gives `texture` new contents. Its clones keep the old ones.
  * @param {Texture} texture
- * @param {import('./native').Slot} slot
+ * @param {Slot} slot
  * @param {Shape} shape
  */
 function refill(texture, slot, shape) {
   texture.shape = shape;
-  if (texture.texture?.slot === slot) return;
+  if (texture.texture === slot) return;
   texture.delete();
-  texture.texture = { slot, users: 1 };
+  texture.texture = slot;
+  slot.users++;
 }
 
 /**
@@ -99,14 +98,14 @@ function extentsOf(output, width) {
  * @param {T} Type
  */
 function read(texture, Type) {
-  const { slot } = sharedBy(texture, 'the texture');
+  const { id } = slotOf(texture, 'the texture');
   const { output, width } = texture.shape;
   const values = allocate(
     Type,
     output.reduce((product, extent) => product * extent, width),
     'the texture',
   );
-  inThisRealm(() => slot.read(values));
+  inThisRealm(() => readSlot(id, values));
   return values;
 }
 
@@ -116,4 +115,4 @@ function imageOf(texture) {
   return { width, height, data: read(texture, Uint8ClampedArray) };
 }
 
-module.exports = { Texture, extentsOf, imageOf, refill, sharedBy };
+module.exports = { Texture, extentsOf, imageOf, refill, slotOf };

@@ -13,7 +13,9 @@ const ENGINES = {
   gl: () => new GPU({ mode: 'headlessgl', fallback: false }),
 };
 const text = (value) => ({ type: 'string', default: value });
-const { values } = parseArgs({ options: { engines: text('interpreter,cpu,cpu-f64'), from: text('0'), count: text('1000') } });
+const { values } = parseArgs({
+  options: { engines: text('interpreter,cpu,cpu-f64'), from: text('0'), count: text('1000') },
+});
 const gpus = values.engines.split(',').map((name) => ENGINES[name]());
 
 const problems = [];

@@ -48,7 +48,7 @@ pub trait Engine: Send + Sync {
 pub trait Executable: Send + Sync {
     fn run(&self, call: Call<'_, '_>) -> Attempt<()>;
 
-    fn explain(&self) -> Explanation;
+    fn explain(&self) -> Result<Explanation>;
 }
 
 /// How a kernel runs, for people.

@@ -3,9 +3,6 @@ const test = require('ava');
 const { GPU } = require('../..');
 
 const hasGl = GPU.isHeadlessGLSupported;
-const NO_GL =
-  'GL tests were skipped: there is no EGL device. Install libegl1, libegl-mesa0 and libgl1-mesa-dri (Debian) to run them.';
-
 // `fallback: false` keeps a GL test from passing on the CPU.
 const ENGINES = {
   cpu: { device: 'cpu', fallback: false },
@@ -16,7 +13,7 @@ const ENGINES = {
 /** A test that needs GL. Without it the test is skipped, except in CI, where it fails. */
 function glTest(title, body) {
   if (hasGl) test(title, body);
-  else if (process.env.CI) test(title, (t) => t.fail(NO_GL));
+  else if (process.env.CI) test(title, (t) => t.fail('CI must run the GL tests, but there is no EGL device'));
   else test.skip(`${title} (no GL)`, body);
 }
 
@@ -35,4 +32,4 @@ function onEngines(title, body, engines = Object.keys(ENGINES)) {
 /** The engines whose pipelines give textures. */
 const onTextureEngines = (title, body) => onEngines(title, body, ['cpu', 'gl']);
 
-module.exports = { ENGINES, NO_GL, glTest, hasGl, isEs: process.env.GPURS_GL_API === 'es', onEngines, onTextureEngines };
+module.exports = { glTest, hasGl, isEs: process.env.GPURS_GL_API === 'es', onEngines, onTextureEngines };

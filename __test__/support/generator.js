@@ -45,13 +45,18 @@ class Generator {
   tame({ text, size, bits }) {
     const rounded = bits > 2 ? `Math.${this.pick(['floor', 'ceil', 'round', 'trunc'])}(${text} * 4) / 4` : text;
     if (size <= LIMIT) return term(`(${rounded})`, size, Math.min(bits, 2));
-    const wrapped = this.random() < 0.7 ? `(${rounded}) % ${this.pick([7, 32, 61, 64])}` : `Math.max(-9, Math.min(${rounded}, 50))`;
+    const wrapped =
+      this.random() < 0.7 ? `(${rounded}) % ${this.pick([7, 32, 61, 64])}` : `Math.max(-9, Math.min(${rounded}, 50))`;
     return term(`(${wrapped})`, LIMIT, Math.min(bits, 2));
   }
 
   /** The shapes of index that the CPU engine treats specially, and some that it cannot. */
   index(depth) {
-    const offset = this.any(() => this.below(5) - 2, this.counters.length && (() => this.pick(this.counters)), () => 'n');
+    const offset = this.any(
+      () => this.below(5) - 2,
+      this.counters.length && (() => this.pick(this.counters)),
+      () => 'n',
+    );
     const near = `(${this.pick(['x', 'x', 'x', 'y'])} + ${offset})`;
     return this.any(
       () => near,
@@ -92,12 +97,21 @@ class Generator {
       two((a, b) => term(`(${a.text} + ${b.text})`, a.size + b.size, Math.max(a.bits, b.bits))),
       (a = small(), b = small()) => term(`(${a.text} * ${b.text})`, a.size * b.size, a.bits + b.bits),
       (a = inner()) => term(`(${a.text} / ${this.pick([2, 4, -2])})`, a.size, a.bits + 2),
-      (a = inner()) => term(`Math.${this.pick(['floor', 'trunc', 'ceil'])}(${a.text} / (${this.pick([3, -7, 10, 'n + 1', '(x & 3) + 1', '-1 - y'])}))`, a.size + 1),
+      (a = inner()) =>
+        term(
+          `Math.${this.pick(['floor', 'trunc', 'ceil'])}(${a.text} / (${this.pick([3, -7, 10, 'n + 1', '(x & 3) + 1', '-1 - y'])}))`,
+          a.size + 1,
+        ),
       two((a, b) => either(`(${a.text} % ${this.random() < 0.9 ? `(Math.abs(${b.text}) + 1)` : b.text})`, a, b)),
       two((a, b) => either(`Math.${this.pick(['min', 'max'])}(${a.text}, ${b.text})`, a, b)),
       two((a, b) => either(`(${this.condition(depth - 1)} ? ${a.text} : ${b.text})`, a, b)),
       two((a, b) => either(`(${a.text} ${this.pick(['||', '&&'])} ${b.text})`, a, b)),
-      (a = inner()) => term(`(${this.pick(['-', 'Math.abs', 'Math.floor', 'Math.round', 'Math.sign', 'Math.trunc'])}(${a.text}))`, a.size + 1, a.bits),
+      (a = inner()) =>
+        term(
+          `(${this.pick(['-', 'Math.abs', 'Math.floor', 'Math.round', 'Math.sign', 'Math.trunc'])}(${a.text}))`,
+          a.size + 1,
+          a.bits,
+        ),
       () => term(`(+${this.condition(depth - 1)})`, 1),
       () => term(`(${this.word(depth - 1)} ${this.pick(['& 63', '>>> 26', '>> 27', '% 37'])})`, 64),
       () => term(`${this.pick(['f', 'u8', 'i16', 'f64'])}[${this.index(depth)}]`, 300, 2),
@@ -109,18 +123,27 @@ class Generator {
   }
 
   position(depth) {
-    return this.any(() => this.below(3), () => `(${this.word(depth - 1)} >>> 0) % 3`);
+    return this.any(
+      () => this.below(3),
+      () => `(${this.word(depth - 1)} >>> 0) % 3`,
+    );
   }
 
   /** A 32-bit integer, signed or not. */
   word(depth) {
     const inner = () => this.word(depth - 1);
-    if (depth <= 0) return this.any(() => `(${this.leaf().text} | 0)`, () => `(${(this.random() * 2 ** 32) | 0})`, this.words.length && (() => this.pick(this.words)));
+    if (depth <= 0)
+      return this.any(
+        () => `(${this.leaf().text} | 0)`,
+        () => `(${(this.random() * 2 ** 32) | 0})`,
+        this.words.length && (() => this.pick(this.words)),
+      );
     return this.any(
       () => `(${this.number(depth - 1).text} | 0)`,
       () => `(${inner()} ${this.pick(['&', '|', '^', '<<', '>>', '>>>'])} ${inner()})`,
       () => `((${inner()} ${this.pick(['+', '-'])} ${inner()}) ${this.pick(['| 0', '>>> 0'])})`,
-      () => `((${inner()} * ${this.pick([31, 16807, 1664525])} + 12345) ${this.pick(['| 0', '>>> 0', '% 2147483647'])})`,
+      () =>
+        `((${inner()} * ${this.pick([31, 16807, 1664525])} + 12345) ${this.pick(['| 0', '>>> 0', '% 2147483647'])})`,
       () => `(${inner()} ${this.pick(['/', '%'])} ${this.pick([3, 7, 1000, 65536, '(x + 1)'])} | 0)`,
       () => `Math.imul(${inner()}, ${inner()})`,
       () => `Math.clz32(~${inner()})`,
@@ -161,7 +184,13 @@ class Generator {
 
   loop(depth) {
     const [label, i] = [`loop${this.names}`, `k${this.names++}`];
-    const bound = this.any(() => 1 + this.below(4), () => 19, () => 'n', () => '(x & 3)', () => `Math.min(${this.value()}, 5)`);
+    const bound = this.any(
+      () => 1 + this.below(4),
+      () => 19,
+      () => 'n',
+      () => '(x & 3)',
+      () => `Math.min(${this.value()}, 5)`,
+    );
     const extra = this.random() < 0.2 ? ` && ${this.condition(1)}` : '';
     const body = this.scoped(() => {
       this.loops.push(label);
@@ -191,12 +220,21 @@ class Generator {
       assign,
       accumulate,
       accumulate,
-      () => (this.words.length && this.random() < 0.7 ? `${this.pick(this.words)} = ${this.word(2)};` : this.declare('words', this.word(2))),
-      () => (this.lists.length && this.random() < 0.5 ? `${this.pick(this.lists)} = ${this.list()};` : this.declare('lists', this.list())),
+      () =>
+        this.words.length && this.random() < 0.7
+          ? `${this.pick(this.words)} = ${this.word(2)};`
+          : this.declare('words', this.word(2)),
+      () =>
+        this.lists.length && this.random() < 0.5
+          ? `${this.pick(this.lists)} = ${this.list()};`
+          : this.declare('lists', this.list()),
       this.lists.length && (() => `${this.pick(this.lists)}[${this.position(1)}] = ${this.value()};`),
-      this.loops.length && (() => `if (${this.condition(2)}) ${this.pick(['break', 'continue'])} ${this.pick(this.loops)};`),
+      this.loops.length &&
+        (() => `if (${this.condition(2)}) ${this.pick(['break', 'continue'])} ${this.pick(this.loops)};`),
       () => (this.random() < 0.3 ? `if (${this.condition(2)}) return ${this.result()};` : accumulate()),
-      depth > 0 && (() => `if (${this.condition(2)}) ${this.block(depth - 1)}${this.random() < 0.5 ? ` else ${this.block(depth - 1)}` : ''}`),
+      depth > 0 &&
+        (() =>
+          `if (${this.condition(2)}) ${this.block(depth - 1)}${this.random() < 0.5 ? ` else ${this.block(depth - 1)}` : ''}`),
       depth > 0 && (() => this.loop(depth)),
       depth > 0 && (() => (this.random() < 0.4 ? this.switch(depth) : this.loop(depth))),
     );
@@ -212,7 +250,11 @@ class Generator {
 
   /** Depends on everything in scope, so that little of the kernel is dead. */
   total() {
-    const parts = [...this.numbers, ...this.words.map((word) => `${word} % 61`), ...this.lists.map((list) => `${list}[${this.below(3)}]`)];
+    const parts = [
+      ...this.numbers,
+      ...this.words.map((word) => `${word} % 61`),
+      ...this.lists.map((list) => `${list}[${this.below(3)}]`),
+    ];
     return `(${parts.join(' + ')})`;
   }
 
@@ -230,13 +272,18 @@ class Generator {
   kernel() {
     const helpers = Array.from({ length: this.below(3) }, () => this.helper());
     const width = this.pick([1, 1, 1, 2, 3, 4]);
-    this.result = () => (width === 1 ? this.total() : `[${this.total()}, ${Array.from({ length: width - 1 }, () => this.number(2).text)}]`);
+    this.result = () =>
+      width === 1 ? this.total() : `[${this.total()}, ${Array.from({ length: width - 1 }, () => this.number(2).text)}]`;
     const body = [this.declare('numbers', this.value()), this.statements(3), this.statements(2)];
     return `function (${PARAMETERS}) {\nconst { x, y } = this.thread;\n${[...helpers, ...body].join('\n')}\nreturn ${this.result()};\n}`;
   }
 
   call() {
-    const output = this.any(() => [1 + this.below(300)], () => [1 + this.below(140), 1 + this.below(3)], () => [1 + this.below(4), 1 + this.below(20), 2]);
+    const output = this.any(
+      () => [1 + this.below(300)],
+      () => [1 + this.below(140), 1 + this.below(3)],
+      () => [1 + this.below(4), 1 + this.below(20), 2],
+    );
     const length = () => this.pick([output[0], output[0], 1 + this.below(300), 500]);
     const fill = (Type, item, count = length()) => Type.from({ length: count }, item);
     const quarter = () => (this.below(65) - 32) / 4;
@@ -271,11 +318,14 @@ function checkRandomKernel(seed, gpus) {
     for (const [index, { output, args }] of calls.entries()) {
       let problem;
       try {
-        problem = difference(flat(kernel.setOutput(output)(...args)), expected[index], { signedZeros: gpu.device.kind === 'cpu' });
+        problem = difference(flat(kernel.setOutput(output)(...args)), expected[index], {
+          signedZeros: gpu.device.kind === 'cpu',
+        });
       } catch (error) {
         if (!/OpenGL ES lacks|llvmpipe allows/.test(error.message)) problem = error.message;
       }
-      if (problem) return `seed ${seed}, call ${index}, output [${output}], mode ${gpu.mode} on ${gpu.device.name}: ${problem}\n${source}`;
+      if (problem)
+        return `seed ${seed}, call ${index}, output [${output}], mode ${gpu.mode} on ${gpu.device.name}: ${problem}\n${source}`;
     }
     kernel.destroy();
   }

@@ -22,7 +22,9 @@ function lenient(value, depth = depthOf(value)) {
 
 /** The numbers of a result, in order. */
 function flat(result) {
-  return typeof result === 'object' ? Array.from({ length: result.length }, (_, index) => flat(result[index])).flat() : [result];
+  return typeof result === 'object'
+    ? Array.from({ length: result.length }, (_, index) => flat(result[index])).flat()
+    : [result];
 }
 
 function evaluate(source, { output, constants = {}, functions = [] }, args) {
@@ -50,7 +52,10 @@ function interpreter() {
 function difference(actual, expected, { tolerance = 0, signedZeros = true } = {}) {
   if (actual.length !== expected.length) return `${actual.length} numbers, not ${expected.length}`;
   const matches = (got, want) =>
-    Object.is(got, want) || (got === want ? !signedZeros : Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want)) && Number.isFinite(want));
+    Object.is(got, want) ||
+    (got === want
+      ? !signedZeros
+      : Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want)) && Number.isFinite(want));
   const index = expected.findIndex((want, at) => !matches(actual[at], want));
   const show = (number) => (Object.is(number, -0) ? '-0' : number);
   return index < 0 ? undefined : `number ${index} is ${show(actual[index])}, not ${show(expected[index])}`;

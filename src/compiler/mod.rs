@@ -8,6 +8,8 @@ pub mod ir;
 mod math;
 pub mod passes;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 pub use signature::{Cells, Features, InputType, MulAdd, Options, Precision};
 

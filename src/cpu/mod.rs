@@ -15,7 +15,7 @@ mod target;
 mod tuning;
 mod vectorize;
 
-use crate::compiler::ir::{Op, Program};
+use crate::compiler::ir::{Def, Op, Program};
 use crate::compiler::{Features, with_deep_stack};
 use crate::engine::*;
 use crate::error::Result;
@@ -23,6 +23,7 @@ use lanes::Plan;
 use memory::Function;
 use rows::{Job, Worker};
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use storage::{HostStorage, prefer_huge_pages};
@@ -40,6 +41,11 @@ pub struct CpuEngine {
 impl CpuEngine {
     pub fn new() -> Result<Self> {
         Target::host().map(|target| CpuEngine { target })
+    }
+
+    /// Compiles for 64-bit ARM on any machine, so that tests can check that it does.
+    pub fn for_arm() -> Result<Self> {
+        Target::arm().map(|target| CpuEngine { target })
     }
 
     pub fn name(&self) -> String {
@@ -121,13 +127,18 @@ impl CpuKernel {
 
 impl Executable for CpuKernel {
     fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
+        if !self.target.runs_here() {
+            return Err(Failure::Unsupported("the code is for another processor".into()));
+        }
         /// Reads that are out of range go to element 0, even of an empty array.
         static NO_ELEMENTS: u64 = 0;
         let on_host = call.inputs.iter().map(|input| {
             input.stored_as::<HostStorage>().map_or_else(|| input.to_host(), |storage| Ok(storage.bytes().into()))
         });
         let mut inputs: Few<Cow<[u8]>> = Few::new();
- for input in on_host { inputs.push(input?); }
+        for input in on_host {
+            inputs.push(input?);
+        }
         let tables = self.program.interface.buffers.iter().filter_map(|buffer| buffer.table.as_deref());
         let start = |bytes: &[u8]| if bytes.is_empty() { (&raw const NO_ELEMENTS).cast() } else { bytes.as_ptr() };
         let buffers = inputs.iter().map(|input| &**input).chain(tables).map(start).collect();
@@ -143,22 +154,32 @@ impl Executable for CpuKernel {
         Ok(self.share(&Job { kernel: self, params: call.params, shape, buffers, outputs })?)
     }
 
-    fn explain(&self) -> Explanation {
-        let plan = self.interior.as_ref().unwrap_or(&self.general).plan;
-        match self.target.compile(&self.program, plan, true) {
-            Err(error) => Explanation { ir: self.program.to_string(), code: error.to_string(), gathers: Vec::new() },
-            Ok((lane_ir, code)) => {
-                let gathered = |value| match lane_ir.def(value) {
-                    def if matches!(def.op, Op::Fetch(_)) && def.ty.varying => def.op.buffer(),
-                    def if matches!(def.op, Op::FetchStrided(_, stride) if stride != 1) => def.op.buffer(),
-                    _ => None,
-                };
-                let buffers: std::collections::BTreeSet<_> =
-                    lane_ir.computed().into_iter().filter_map(gathered).collect();
-                let gathers =
-                    buffers.into_iter().map(|buffer| lane_ir.interface.buffers[buffer.index()].name.clone()).collect();
-                Explanation { ir: lane_ir.to_string(), code: code.listing, gathers }
+    fn explain(&self) -> Result<Explanation> {
+        let mut explanation = Explanation::default();
+        for (index, Body { plan, .. }) in self.interior.iter().chain([&self.general]).enumerate() {
+            let (lane_ir, code) = self.target.compile(&self.program, *plan, true)?;
+            let title = format!(
+                "; {} body, {} cells a step\n",
+                if plan.is_interior { "interior" } else { "general" },
+                plan.lanes
+            );
+            explanation.ir += &format!("{title}{lane_ir}");
+            explanation.code += &format!("{title}{}", code.listing);
+            // The first body does nearly all the work.
+            if index == 0 {
+                explanation.gathers = gathered_arrays(&lane_ir);
             }
         }
+        Ok(explanation)
     }
+}
+
+fn gathered_arrays(lane_ir: &Program) -> Vec<String> {
+    let gathered = |value| match *lane_ir.def(value) {
+        Def { op: Op::Fetch(buffer), ty, .. } if ty.varying => Some(buffer),
+        Def { op: Op::FetchStrided(buffer, stride), .. } if stride != 1 => Some(buffer),
+        _ => None,
+    };
+    let buffers: BTreeSet<_> = lane_ir.computed().into_iter().filter_map(gathered).collect();
+    buffers.into_iter().map(|buffer| lane_ir.interface.buffers[buffer.index()].name.clone()).collect()
 }

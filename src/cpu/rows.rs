@@ -43,13 +43,7 @@ impl<'a> Worker<'a> {
         let is_interleaved = channels > outputs.len();
         let scratch_cells =
             job.kernel.general.plan.lanes + if is_interleaved { SCRATCH_CELLS.min(job.shape[0]) } else { 0 };
-        Worker {
-            job,
-            params,
-            pointers: job.buffers.clone(),
-            scratch: SmallVec::new(),
-            scratch_cells,
-        }
+        Worker { job, params, pointers: job.buffers.clone(), scratch: SmallVec::new(), scratch_cells }
     }
 
     fn outputs(&self) -> &'a [Output] {

@@ -8,7 +8,7 @@ use super::{avx2, cranelift};
 use crate::compiler::ir::Program;
 use crate::compiler::{MulAdd, verified};
 use crate::error::{Code, Result};
-use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 
 #[derive(Clone)]
 pub enum Target {
@@ -29,6 +29,15 @@ impl Target {
             other => Err(Code::Argument
                 .error(format!("GPURS_CPU_TARGET is \"{other}\"; leave it unset, or set it to \"cranelift\""))),
         }
+    }
+
+    pub fn arm() -> Result<Target> {
+        let arm = isa::lookup_by_name("aarch64").map_err(|error| Code::Device.error(error.to_string()))?;
+        cranelift::configure(arm).map(Target::Cranelift)
+    }
+
+    pub fn runs_here(&self) -> bool {
+        !matches!(self, Target::Cranelift(isa) if isa.name() == "aarch64") || cfg!(target_arch = "aarch64")
     }
 
     pub fn name(&self) -> String {

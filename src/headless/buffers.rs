@@ -1,6 +1,6 @@
 //! Storage buffers, and the textures that are made of them.
 
-use super::context::{Capabilities, Context, GlThread};
+use super::context::{Capabilities, Context, Garbage, GlThread};
 use crate::compiler::ir::Element;
 use crate::engine::{Attempt, Failure, Storage, zeroed};
 use crate::error::{Code, Result};
@@ -14,7 +14,7 @@ const TRANSFER: u32 = glow::COPY_WRITE_BUFFER;
 pub struct Buffer {
     pub name: glow::Buffer,
     /// Shaders read whole words, and element 0 even of an empty array.
-    capacity: usize,
+    pub capacity: usize,
 }
 
 impl Capabilities {
@@ -66,7 +66,11 @@ impl Context {
         unsafe {
             self.gl.active_texture(glow::TEXTURE0 + unit);
             self.gl.bind_texture(glow::TEXTURE_BUFFER, Some(self.views[unit as usize]));
-            (self.tex_buffer.expect("desktop GL has buffer textures"))(glow::TEXTURE_BUFFER, format, buffer.name.0.get());
+            (self.tex_buffer.expect("desktop GL has buffer textures"))(
+                glow::TEXTURE_BUFFER,
+                format,
+                buffer.name.0.get(),
+            );
         }
     }
 
@@ -127,7 +131,6 @@ impl Storage for GlStorage {
 
 impl Drop for GlStorage {
     fn drop(&mut self) {
-        let buffer = self.buffer;
-        self.thread.run_later(move |context| context.release(buffer));
+        self.thread.discard(Garbage::Buffer(self.buffer));
     }
 }

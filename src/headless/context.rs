@@ -1,5 +1,6 @@
 //! The thread that owns a context.
 
+use super::buffers::Buffer;
 use crate::compiler::glsl::Target;
 use crate::engine::Spares;
 use crate::error::{Code, Result};
@@ -7,6 +8,7 @@ use glow::HasContext;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_void};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Clone, Copy)]
 pub enum Api {
@@ -59,11 +61,13 @@ thread_local! {
 
 pub struct GlThread {
     pool: ThreadPool,
+    garbage: Mutex<Vec<Garbage>>,
     pub capabilities: Capabilities,
 }
 
-fn with_context<R>(work: impl FnOnce(&mut Context) -> R) -> R {
-    CONTEXT.with_borrow_mut(|context| work(context.as_mut().expect("a GL thread has a context")))
+pub enum Garbage {
+    Buffer(Buffer),
+    Program(glow::Program),
 }
 
 impl GlThread {
@@ -78,20 +82,39 @@ impl GlThread {
             let Functions { gl, tex_buffer } = connect()?;
             let capabilities = Capabilities::of(&gl);
             // SAFETY: the context is current.
-            let views = (0..capabilities.target.samplers).map(|_| unsafe { gl.create_texture() }).collect::<std::result::Result<_, _>>()?;
+            let views = (0..capabilities.target.samplers)
+                .map(|_| unsafe { gl.create_texture() })
+                .collect::<std::result::Result<_, _>>()?;
             CONTEXT.set(Some(Context { gl, tex_buffer, views, spares: Spares::new() }));
             Ok::<_, String>(capabilities)
         })?;
-        Ok(GlThread { pool, capabilities })
+        Ok(GlThread { pool, garbage: Mutex::default(), capabilities })
     }
 
     pub fn run<R: Send>(&self, work: impl FnOnce(&mut Context) -> R + Send) -> R {
-        self.pool.install(|| with_context(work))
+        let garbage = std::mem::take(&mut *self.garbage());
+        self.pool.install(|| {
+            CONTEXT.with_borrow_mut(|context| {
+                let context = context.as_mut().expect("a GL thread has a context");
+                garbage.into_iter().for_each(|object| context.free(object));
+                work(context)
+            })
+        })
     }
 
-    /// For freeing objects, which nobody needs to wait for.
-    pub fn run_later(&self, work: impl FnOnce(&mut Context) + Send + 'static) {
-        self.pool.spawn(|| with_context(work));
+    /// Objects go with the next piece of work. The thread is never left busy with nobody waiting
+    /// for it, since the process might then exit under the driver.
+    pub fn discard(&self, object: Garbage) {
+        const WORTH_A_TRIP: usize = 16 << 20;
+        let is_large = matches!(object, Garbage::Buffer(buffer) if buffer.capacity >= WORTH_A_TRIP);
+        self.garbage().push(object);
+        if is_large || self.garbage().len() >= 32 {
+            self.run(|_| ());
+        }
+    }
+
+    fn garbage(&self) -> MutexGuard<'_, Vec<Garbage>> {
+        self.garbage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -125,6 +148,14 @@ impl Capabilities {
 }
 
 impl Context {
+    fn free(&mut self, object: Garbage) {
+        match object {
+            Garbage::Buffer(buffer) => self.release(buffer),
+            // SAFETY: the context is current, and the program's owner is gone.
+            Garbage::Program(program) => unsafe { self.gl.delete_program(program) },
+        }
+    }
+
     /// Reports the first error since the last check.
     pub fn check(&self, doing: &str) -> Result<()> {
         // SAFETY: the context is current. A lost context may repeat its error without end.

@@ -65,7 +65,12 @@ impl GlEngine {
 
 impl Engine for GlEngine {
     fn features(&self) -> Features {
-        Features { mul_add: MulAdd::Loose, float64: !self.capabilities().target.is_es, exact_division: false, any_angle: false }
+        Features {
+            mul_add: MulAdd::Loose,
+            float64: !self.capabilities().target.is_es,
+            exact_division: false,
+            any_angle: false,
+        }
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {

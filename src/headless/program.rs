@@ -1,7 +1,7 @@
 //! A linked compute shader, and its dispatch.
 
 use super::buffers::{Buffer, GlStorage};
-use super::context::{Context, GlThread};
+use super::context::{Context, Garbage, GlThread};
 use crate::compiler::glsl::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT, Shader};
 use crate::compiler::ir::Program;
 use crate::engine::*;
@@ -167,7 +167,9 @@ impl GlKernel {
             borrowed.extend((!matches!(source, Source::Resident(_))).then_some(buffer));
             buffers.push(buffer);
             match self.shader.bindings[point as usize] {
-                Binding::Sampled(input) => context.bind_sampled(point, self.program.interface.buffers[input.index()].element, buffer),
+                Binding::Sampled(input) => {
+                    context.bind_sampled(point, self.program.interface.buffers[input.index()].element, buffer)
+                }
                 // SAFETY: the context is current, and the buffer is one of its own.
                 _ => unsafe { context.gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, Some(buffer.name)) },
             }
@@ -224,15 +226,13 @@ impl Executable for GlKernel {
         })
     }
 
-    fn explain(&self) -> Explanation {
-        Explanation { ir: self.program.to_string(), code: self.shader.source.clone(), gathers: Vec::new() }
+    fn explain(&self) -> Result<Explanation> {
+        Ok(Explanation { ir: self.program.to_string(), code: self.shader.source.clone(), gathers: Vec::new() })
     }
 }
 
 impl Drop for GlKernel {
     fn drop(&mut self) {
-        let linked = self.linked;
-        // SAFETY: the context is current, and nothing uses the program any more.
-        self.thread.run_later(move |context| unsafe { context.gl.delete_program(linked) });
+        self.thread.discard(Garbage::Program(self.linked));
     }
 }

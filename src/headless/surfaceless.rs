@@ -47,7 +47,9 @@ fn connect(egl: &Egl, api: Api) -> Result<Functions, Box<dyn Error>> {
         &[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE],
     )?;
     egl.make_current(display, None, None, Some(context))?;
-    let address = |name: &CStr| egl.get_proc_address(&name.to_string_lossy()).map_or(std::ptr::null(), |function| function as *const _);
+    let address = |name: &CStr| {
+        egl.get_proc_address(&name.to_string_lossy()).map_or(std::ptr::null(), |function| function as *const _)
+    };
     // SAFETY: the context is current on this thread, and stays so.
     Ok(unsafe { Functions::load(address) })
 }

@@ -55,6 +55,11 @@ impl Device {
         Device::choose(&Request::Reference)
     }
 
+    #[napi(factory)]
+    pub fn arm() -> Result<Self, Status> {
+        Device::choose(&Request::Arm)
+    }
+
     #[napi]
     pub fn list() -> Result<Vec<DeviceInfo>, Status> {
         napi::bindgen_prelude::retain_current_module_for_unload_safety();

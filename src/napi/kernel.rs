@@ -1,6 +1,6 @@
 use super::device::{Device, DeviceInfo};
 use super::module::Module;
-use super::texture::{Slot, deleted};
+use super::texture::{fill, texture_in};
 use super::values::{Bytes, MaybeBytes, decode_call};
 use super::{Status, guarded};
 use crate::error::{self, Code};
@@ -81,7 +81,7 @@ impl Program {
         })
     }
 
-    /// Gives `run(call, layout, ...inputs, ...results)`, each of the latter a typed array or a slot.
+    /// Gives `run(call, layout, ...inputs, ...results)`, each of the latter a typed array or a slot's id.
     /// It returns true, or the reason for a fallback. It returns false, having done nothing, if the
     /// results have another layout. A method would take longer to enter than a small kernel to run.
     #[napi]
@@ -99,7 +99,12 @@ impl Program {
         guarded(|| {
             let (types, params) = decode_call(&call)?;
             let (device, found) = alive(&mut self.0.borrow_mut().kernel)?.select(&types, params)?.explain()?;
-            Ok(Explanation { device: DeviceInfo::of(device, None), ir: found.ir, code: found.code, gathers: found.gathers })
+            Ok(Explanation {
+                device: DeviceInfo::of(device, None),
+                ir: found.ir,
+                code: found.code,
+                gathers: found.gathers,
+            })
         })
     }
 
@@ -113,7 +118,12 @@ impl Program {
 
     #[napi]
     pub fn set_uniforms(&self, uniforms: Vec<Uniform>) {
-        let convert = |Uniform { name, is_integer, width, values }| runtime::Uniform { name, is_integer, width: width as usize, values };
+        let convert = |Uniform { name, is_integer, width, values }| runtime::Uniform {
+            name,
+            is_integer,
+            width: width as usize,
+            values,
+        };
         self.0.borrow_mut().uniforms = uniforms.into_iter().map(convert).collect();
     }
 
@@ -126,8 +136,8 @@ impl Program {
 
 enum Memory {
     Array(Bytes),
-    /// What the slot holds as the call begins. It may be the slot of a result too.
-    Slot(Option<Texture>),
+    /// An input's texture is held here, since a result may go to the same slot.
+    Slot(u32, Option<Texture>),
 }
 
 fn argument<T: FromNapiValue>(arguments: &FunctionCallContext, index: usize) -> error::Result<T> {
@@ -147,7 +157,7 @@ impl State {
         for index in FIRST_MEMORY..arguments.length() {
             memory.push(match argument::<MaybeBytes>(arguments, index)?.0 {
                 Some(bytes) => Memory::Array(bytes),
-                None => Memory::Slot(argument::<ClassInstance<Slot>>(arguments, index)?.texture().ok().cloned()),
+                None => Memory::Slot(argument(arguments, index)?, None),
             });
         }
         let input_count = memory.len().saturating_sub(selected.outputs().len());
@@ -156,17 +166,17 @@ impl State {
         for input in given {
             inputs.push(match input {
                 Memory::Array(bytes) => Input::Host(bytes.get()),
-                Memory::Slot(texture) => texture.as_ref().ok_or_else(deleted)?.as_input(),
+                Memory::Slot(id, held) => held.insert(texture_in(*id)?).as_input(),
             });
         }
         targets.extend(results.iter_mut().map(|result| match result {
             Memory::Array(bytes) => Target::Host(bytes.get_mut()),
-            Memory::Slot(_) => Target::Texture(None),
+            Memory::Slot(..) => Target::Texture(None),
         }));
         let fallback = selected.run(&inputs, &mut targets, &self.uniforms)?;
         for (index, target) in (FIRST_MEMORY + input_count..).zip(&mut targets) {
             if let Target::Texture(texture) = target {
-                argument::<ClassInstance<Slot>>(arguments, index)?.replace(arguments.env, texture.take());
+                fill(arguments.env, argument(arguments, index)?, texture.take());
             }
         }
         Ok(fallback.map_or(Either::A(true), Either::B))

@@ -26,6 +26,7 @@ pub struct Sources {
 pub struct Parameters {
     pub names: Vec<String>,
     pub required: u32,
+    pub takes_more: bool,
 }
 
 #[napi(object)]
@@ -64,7 +65,11 @@ impl Module {
     pub fn parameters(&self) -> Result<Parameters, Status> {
         guarded(|| {
             let kernel = with_deep_stack(|| self.module.kernel())?;
-            Ok(Parameters { names: kernel.argument_names(), required: kernel.required_arguments() as u32 })
+            Ok(Parameters {
+                names: kernel.argument_names(),
+                required: kernel.required_arguments() as u32,
+                takes_more: kernel.takes_more,
+            })
         })
     }
 

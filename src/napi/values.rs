@@ -24,7 +24,9 @@ impl Bytes {
 impl FromNapiValue for Bytes {
     unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
         // SAFETY: the caller passes a live value.
-        unsafe { MaybeBytes::from_napi_value(env, value) }?.0.ok_or_else(|| Error::from_reason("expected a typed array"))
+        unsafe { MaybeBytes::from_napi_value(env, value) }?
+            .0
+            .ok_or_else(|| Error::from_reason("expected a typed array"))
     }
 }
 
@@ -36,7 +38,9 @@ impl FromNapiValue for MaybeBytes {
         use sys::TypedarrayType::*;
         let (mut kind, mut length, mut data) = (0, 0, null_mut());
         // SAFETY: the caller passes a live value, and Node-API accepts null for unwanted results.
-        let status = unsafe { sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, &mut data, null_mut(), null_mut()) };
+        let status = unsafe {
+            sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, &mut data, null_mut(), null_mut())
+        };
         if status != sys::Status::napi_ok {
             return Ok(MaybeBytes(None));
         }

@@ -31,7 +31,9 @@ pub enum Request {
     Hardware,
     Index(usize),
     Name(String),
+    /// These two are for tests.
     Reference,
+    Arm,
 }
 
 struct Candidate {
@@ -59,10 +61,14 @@ static CANDIDATES: LazyLock<std::result::Result<Vec<Candidate>, String>> = LazyL
     Ok(headless::adapters()?.into_iter().map(|adapter| Candidate { adapter, opened: OnceLock::new() }).collect())
 });
 
+impl From<CpuEngine> for Device {
+    fn from(engine: CpuEngine) -> Self {
+        Device { kind: DeviceKind::Cpu, name: engine.name(), engine: Box::new(engine) }
+    }
+}
+
 fn cpu() -> Result<&'static Device> {
-    static CPU: LazyLock<Result<Device>> = LazyLock::new(|| {
-        CpuEngine::new().map(|engine| Device { kind: DeviceKind::Cpu, name: engine.name(), engine: Box::new(engine) })
-    });
+    static CPU: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::new().map(Device::from));
     CPU.as_ref().map_err(Clone::clone)
 }
 
@@ -103,6 +109,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
         name: "IR interpreter".into(),
         engine: Box::new(Reference),
     });
+    static ARM: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::for_arm().map(Device::from));
     let missing =
         |what: &str, problem: String| Code::Device.error(format!("no {what} was found: {problem}. {INSTALL_HINT}"));
     let asked_for = |device: &'static Device| {
@@ -117,6 +124,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     };
     match request {
         Request::Cpu => cpu().map(asked_for),
+        Request::Arm => ARM.as_ref().map(asked_for).map_err(Clone::clone),
         Request::Reference => Ok(asked_for(&REFERENCE)),
         Request::Index(index) => among_all(devices().get(*index).copied(), index.to_string()),
         Request::Name(part) => {

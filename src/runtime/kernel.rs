@@ -32,7 +32,8 @@ pub(super) struct Variant {
 
 impl Variant {
     fn accepts(&self, params: &[f64]) -> bool {
-        params.len() == self.assumptions.len() && self.assumptions.iter().zip(params).all(|(assumption, param)| assumption.accepts(*param))
+        params.len() == self.assumptions.len()
+            && self.assumptions.iter().zip(params).all(|(assumption, param)| assumption.accepts(*param))
     }
 }
 
@@ -89,5 +90,4 @@ impl Kernel {
         lowered.program.interface.params = assumptions.iter().map(|assumption| assumption.fact()).collect();
         Ok(Variant { inputs: inputs.to_vec(), assumptions, source: lowered.program, executables: Default::default() })
     }
-
 }

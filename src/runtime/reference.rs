@@ -49,7 +49,7 @@ impl Executable for Program {
         Ok(())
     }
 
-    fn explain(&self) -> Explanation {
-        Explanation { ir: self.to_string(), ..Explanation::default() }
+    fn explain(&self) -> Result<Explanation> {
+        Ok(Explanation { ir: self.to_string(), ..Explanation::default() })
     }
 }

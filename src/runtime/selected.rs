@@ -26,7 +26,9 @@ pub enum Target<'a> {
 pub fn element_count(extents: &[f64], least: u64) -> Result<usize> {
     let count: f64 = extents.iter().product();
     match extents.iter().fold(count, |most, extent| most.max(*extent)) {
-        ..=MAX_ELEMENTS if extents.iter().all(|extent| (*extent as u64).max(least) as f64 == *extent) => Ok(count as usize),
+        ..=MAX_ELEMENTS if extents.iter().all(|extent| (*extent as u64).max(least) as f64 == *extent) => {
+            Ok(count as usize)
+        }
         ..=MAX_ELEMENTS => Err(Code::Argument.error(format!("{extents:?} is not the size of an array"))),
         count => Err(Code::Limit.error(format!("an array has {count} elements; the limit is {MAX_ELEMENTS}"))),
     }
@@ -43,18 +45,24 @@ impl<'a> Selected<'a> {
         for input in &self.variant.inputs {
             let extents = rest.split_off(..input.param_count()).expect("the variant has these parameters");
             if let InputType::Array { element, .. } = input {
-                inputs_fit &= given.next().map(|input| input.size()) == Some(element_count(extents, 0)? * element.size());
+                inputs_fit &=
+                    given.next().map(|input| input.size()) == Some(element_count(extents, 0)? * element.size());
             }
         }
         let cells = element_count(&self.params[..3], 1)?;
         let fits = |(target, output): (&Target, &Output)| match target {
-            Target::Host(bytes) => bytes.len() == cells * output.cell_size() && bytes.as_ptr().cast::<u32>().is_aligned(),
+            Target::Host(bytes) => {
+                bytes.len() == cells * output.cell_size() && bytes.as_ptr().cast::<u32>().is_aligned()
+            }
             Target::Texture(_) => true,
         };
         let counts_fit = given.next().is_none() && targets.len() == self.outputs().len();
         match inputs_fit && counts_fit && targets.iter().zip(self.outputs()).all(fits) {
             true => Ok(cells),
-            false => Err(Code::Argument.error("an array changed its size, or was detached, while the arguments were being read")),
+            false => {
+                Err(Code::Argument
+                    .error("an array changed its size, or was detached, while the arguments were being read"))
+            }
         }
     }
 
@@ -69,7 +77,10 @@ impl<'a> Selected<'a> {
     }
 
     /// Gives the reason too, if `work` was done on the other engine.
-    fn on_some_device<R>(&self, mut work: impl FnMut(&'static Device, &dyn Executable) -> Attempt<R>) -> Result<(R, Option<String>)> {
+    fn on_some_device<R>(
+        &self,
+        mut work: impl FnMut(&'static Device, &dyn Executable) -> Attempt<R>,
+    ) -> Result<(R, Option<String>)> {
         let own = self.kernel.device;
         let mut attempt = |index: usize, device: &'static Device| {
             let executable = self.variant.executables[index].get_or_init(|| self.compile_for(device));
@@ -80,7 +91,8 @@ impl<'a> Selected<'a> {
             Err(Failure::Error(error)) => return Err(error),
             Err(Failure::Unsupported(reason)) => reason,
         };
-        let refused = |more: &str| Code::Device.error(format!("{} cannot run this kernel: {reason}, and {more}", own.name));
+        let refused =
+            |more: &str| Code::Device.error(format!("{} cannot run this kernel: {reason}, and {more}", own.name));
         if !self.kernel.may_fall_back {
             return Err(refused("`fallback` is false"));
         }
@@ -109,7 +121,12 @@ impl<'a> Selected<'a> {
                 Target::Host(bytes) => Destination::Host(bytes),
                 Target::Texture(_) => Destination::Stored(&mut **unused.next().expect("each texture has storage")),
             });
-            executable.run(Call { params: self.params, inputs, outputs: &mut outputs.collect::<Few<_>>(), uniforms })?;
+            executable.run(Call {
+                params: self.params,
+                inputs,
+                outputs: &mut outputs.collect::<Few<_>>(),
+                uniforms,
+            })?;
             for (target, storage) in targets.iter_mut().filter(|target| is_texture(target)).zip(storages) {
                 *target = Target::Texture(Some(Texture { device, storage: storage.into() }));
             }
@@ -120,6 +137,7 @@ impl<'a> Selected<'a> {
 
     /// Gives the device that takes the kernel, and how it runs there.
     pub fn explain(&self) -> Result<(&'static Device, Explanation)> {
-        self.on_some_device(|device, executable| Ok((device, with_deep_stack(|| executable.explain())))).map(|(found, _)| found)
+        self.on_some_device(|device, executable| Ok((device, with_deep_stack(|| executable.explain())?)))
+            .map(|(found, _)| found)
     }
 }

@@ -1,4 +1,4 @@
-//! A result that stays on its device. Clones share it until one of them is cleared.
+//! A result that stays on its device. It never changes, so clones share it.
 
 use super::Device;
 use crate::engine::{Failure, Input, Storage};
@@ -31,10 +31,10 @@ impl Texture {
         self.storage.read(bytes)
     }
 
-    pub fn clear(&mut self) -> Result<()> {
+    /// A texture of the same size on the same device.
+    pub fn zeroed(&self) -> Result<Texture> {
         let mut storage = self.device.engine.allocate(self.size()).map_err(Failure::into_error)?;
         storage.clear()?;
-        self.storage = storage.into();
-        Ok(())
+        Ok(Texture { device: self.device, storage: storage.into() })
     }
 }

@@ -2,7 +2,7 @@ use super::Lowering;
 use super::builtins::Builtin;
 use super::parse::Callable;
 use super::patterns::Reference;
-use super::toolchains::is_coverage_counter;
+use super::toolchains::{is_coverage_counter, loop_signal};
 use super::values::{Primitive, Val};
 use crate::compiler::ir::{Op, Term};
 use crate::error::{Error, Result};
@@ -18,6 +18,7 @@ impl<'a> Lowering<'a> {
             Expr::Ident(name) => self.read_name(name, true),
             Expr::Lit(Lit::Num(number)) => Ok(self.b.constant(number.value).into()),
             Expr::Lit(Lit::Bool(flag)) => Ok(self.b.constant(flag.value).into()),
+            Expr::Lit(Lit::Str(text)) if let Some(signal) = loop_signal(text) => Ok(self.b.constant(signal).into()),
             Expr::Lit(Lit::Null(_)) => Ok(Val::Primitive(Primitive::null(self.b))),
             Expr::Array(array) => {
                 let items = self.spread_all(array.elems.iter().map(Option::as_ref))?;

@@ -21,7 +21,8 @@ impl InputArray {
     /// Whether one variable can stand for either array.
     pub fn is_like(&self, other: &InputArray) -> bool {
         let holds_numbers = |array: &InputArray| matches!(array.cells, Cells::Numbers | Cells::Flat);
- self.extents.len() == other.extents.len() && (self.cells == other.cells || (holds_numbers(self) && holds_numbers(other)))
+        self.extents.len() == other.extents.len()
+            && (self.cells == other.cells || (holds_numbers(self) && holds_numbers(other)))
     }
 }
 

@@ -49,7 +49,8 @@ impl<'a> Lowering<'a> {
         }
         let object = self.peek_expression(&member.obj)?;
         let key = self.key(&member.prop)?;
-        self.property(&object, &key, member.prop.span()).or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
+        self.property(&object, &key, member.prop.span())
+            .or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
     }
 
     /// Holds back an error about `object`, if an assignment further down a loop may yet make it an array.

@@ -20,6 +20,8 @@ pub struct Parsed {
     pub(super) sub_kernel: Option<usize>,
     /// Names that are given a value more than once, in any scope.
     pub(super) reassigned: FxHashSet<String>,
+    /// Whether it mentions `arguments`, as default parameters do once they are compiled to ES5.
+    pub takes_more: bool,
     expr: Expr,
 }
 
@@ -142,9 +144,15 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
         return Err(Code::Compile
             .error(format!("source not a function string\n{place}\nPass the source of one JavaScript function.")));
     }
-    let mut assignments = Assignments::default();
-    expr.visit_with(&mut assignments);
-    Ok(Parsed { source: source.clone(), sub_kernel, reassigned: assignments.reassigned, expr })
+    let mut names = Names::default();
+    expr.visit_with(&mut names);
+    Ok(Parsed {
+        source: source.clone(),
+        sub_kernel,
+        reassigned: names.reassigned,
+        takes_more: names.reads_arguments,
+        expr,
+    })
 }
 
 enum Failure {
@@ -182,15 +190,20 @@ fn only_method(object: Expr) -> Option<Expr> {
 }
 
 #[derive(Default)]
-struct Assignments {
+struct Names {
     reassigned: FxHashSet<String>,
     /// `var` may declare a name again, be it that of another `var` or of a parameter.
     declared: FxHashSet<String>,
+    reads_arguments: bool,
     in_target: bool,
     in_lexical_declaration: bool,
 }
 
-impl Visit for Assignments {
+impl Visit for Names {
+    fn visit_ident(&mut self, ident: &Ident) {
+        self.reads_arguments |= ident.sym == "arguments";
+    }
+
     fn visit_binding_ident(&mut self, ident: &BindingIdent) {
         if self.in_target || (!self.in_lexical_declaration && !self.declared.insert(ident.sym.to_string())) {
             self.reassigned.insert(ident.sym.to_string());

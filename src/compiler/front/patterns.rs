@@ -39,7 +39,7 @@ impl<'a> Lowering<'a> {
             _ => {
                 let problem = format!("a kernel cannot assign to a part of {}", self.describe(&object));
                 let error = self.error(member.span, &problem, "Arguments and constants are read-only. Copy the value to a local variable, and return what the cell should hold.");
-self.postpone(error, &member.obj).map(|()| Reference::Postponed)
+                self.postpone(error, &member.obj).map(|()| Reference::Postponed)
             }
         }
     }

@@ -3,6 +3,8 @@
 use super::Lowering;
 use super::values::Val;
 use crate::error::Result;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use swc_ecma_ast::*;
 
 /// The helpers with which TypeScript, Babel and swc take the first elements of an array.
@@ -22,6 +24,14 @@ pub fn is_coverage_counter(expr: &Expr) -> bool {
         },
         _ => false,
     }
+}
+
+/// Compiled to ES5, a loop whose body has a closure becomes a function that returns `"break"` or
+/// `"continue"`, perhaps with a label. Those strings are only compared, so a number can stand in.
+pub fn loop_signal(text: &Str) -> Option<f64> {
+    let text = text.value.as_str()?;
+    matches!(text.split(['-', '|']).next()?, "break" | "continue")
+        .then(|| (FxBuildHasher.hash_one(text) >> 41 | 1 << 23) as f64)
 }
 
 impl<'a> Lowering<'a> {

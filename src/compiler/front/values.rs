@@ -101,7 +101,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn number(&mut self, value: &Val<'a>, span: Span) -> Result<Term<'a>> {
         match value {
             Val::Primitive(primitive) => Ok(primitive.number),
-            Val::View(view) if let Some(number) = self.flat_element(view).or_else(|| self.only_element(view)) => Ok(number),
+            Val::View(view) if let Some(number) = self.flat_element(view).or_else(|| self.only_element(view)) => {
+                Ok(number)
+            }
             _ => Err(self.not_a_number(value, span)),
         }
     }

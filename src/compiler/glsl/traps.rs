@@ -24,7 +24,8 @@ impl<'a> Rewrite<'a> for Traps<'a> {
         let (results, status, detail) = match end {
             End::Jump(Program::ROOT, results) => (self.0.all(results), 0, b.constant(0)),
             End::Trap(trap, detail) => {
-                let zeros = |output: &Output| vec![b.constant(Constant::of(output.element.scalar(), 0.0)).value; output.width];
+                let zeros =
+                    |output: &Output| vec![b.constant(Constant::of(output.element.scalar(), 0.0)).value; output.width];
                 (old.interface.outputs.iter().flat_map(zeros).collect(), *trap as i32, self.0.get(*detail))
             }
             _ => return self.copy_end(end),

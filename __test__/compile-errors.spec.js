@@ -1,0 +1,62 @@
+'use strict';
+const test = require('ava');
+const { GPU } = require('..');
+
+const gpu = new GPU({ device: 'cpu' });
+const SOURCES = [
+  'function (a) {\n  const x = this.thread.x;\n  return a[x] * gain;\n}',
+  'function (a) { return helper(a); }',
+  'function (a) { function f(n) { return f(n - 1); } return f(3); }',
+  'function (a) { return 1 +; }',
+  'function (a) { return 1; } extra',
+  'a + 1',
+  'function (a) { a[0] = 1; }',
+  'function (a) { return a; }',
+  'function (a) { return a * 2; }',
+  'function (a) { return a[0][0]; }',
+  'function (a) { return a.map(Math.abs); }',
+  'function (a) { return [1, 2, 3, 4, 5]; }',
+  'function (a) { if (a[0]) return [1, 2]; return 3; }',
+  'function (a) { const b = 1; b = 2; }',
+  'function (a) { b; let b; }',
+  'function (a) { return "text"; }',
+  'function (a) { const p = { x: 1 }; }',
+  'function (a) { for (const key in a); }',
+  'function (a) { throw 1; }',
+  'function (a) { return Math.sine(1); }',
+  'function (a) { return this.constants.missing; }',
+  'function (a) { return this.thread.w; }',
+  'function (a) { this.color(1, 0, 0); }',
+  'async function (a) {}',
+  `function (a) { ${'a[0]; '.repeat(30)}é; ${'a[0]; '.repeat(30)}}`,
+];
+
+test('each message shows the place and the fix', (t) => {
+  const messageOf = (source) => {
+    const kernel = gpu.createKernel(source, {
+      output: [1],
+      functions: ['function helper(v) {\n\treturn console.log(v);\n}'],
+    });
+    return t.throws(() => kernel([1, 2, 3, 4, 5]), { instanceOf: Error, code: 'GPURS_COMPILE' }).message;
+  };
+  t.snapshot(SOURCES.map(messageOf).join('\n\n'));
+});
+
+test('a function that is never called is never compiled', (t) => {
+  const functions = [
+    function unused() {
+      return new Map();
+    },
+    'function broken( {',
+  ];
+  t.is(
+    gpu.createKernel('function () { function idle() { return missing; } return 2; }', { output: [1], functions })()[0],
+    2,
+  );
+});
+
+test('a kernel works once its mistake is mended', (t) => {
+  const kernel = gpu.createKernel('function () { return twice(this.constants.n); }', { output: [1] });
+  t.throws(kernel, { code: 'GPURS_COMPILE' });
+  t.is(kernel.addFunction((v) => 2 * v, { name: 'twice' }).setConstants({ n: 4 })()[0], 8);
+});

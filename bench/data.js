@@ -1,0 +1,24 @@
+'use strict';
+
+/** Seeded floats in [lo, hi). */
+function floats(length, seed, lo = 0, hi = 1) {
+  let state = seed;
+  return Float32Array.from({ length }, () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return lo + (hi - lo) * (state / 2 ** 32);
+  });
+}
+
+/** The median time of `call` in ms, over about `budget` ms and at least three calls. */
+function medianMs(call, budget = 1000) {
+  const times = [];
+  call();
+  for (const end = performance.now() + budget; times.length < 3 || (performance.now() < end && times.length < 200);) {
+    const start = performance.now();
+    call();
+    times.push(performance.now() - start);
+  }
+  return times.sort((a, b) => a - b)[times.length >> 1];
+}
+
+module.exports = { floats, medianMs };

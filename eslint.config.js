@@ -1,0 +1,16 @@
+'use strict';
+const js = require('@eslint/js');
+const globals = require('globals');
+
+module.exports = [
+  { ignores: ['target/'] },
+  js.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { languageOptions: { globals: globals.node }, rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { files: ['__test__/fixtures/jest/**'], languageOptions: { globals: globals.jest } },
+  // These kernels use JavaScript's awkward corners on purpose.
+  {
+    files: ['__test__/support/corpus.js'],
+    rules: { 'no-fallthrough': 'off', 'no-redeclare': 'off', 'no-unused-vars': 'off' },
+  },
+];

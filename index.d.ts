@@ -1,0 +1,576 @@
+// The types of gpurs-node. They keep gpu.js's names, and need no DOM lib.
+
+// Values
+
+export type TypedArray =
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | Float32Array
+  | Float64Array;
+
+/** RGBA bytes, top row first. */
+export interface IImage {
+  width: number;
+  height: number;
+  data: Uint8Array | Uint8ClampedArray | number[];
+}
+
+type Nested<T> = T | T[] | T[][] | T[][][];
+type Vector = [number, number] | [number, number, number] | [number, number, number, number];
+
+export interface Pixel {
+  r: number;
+  g: number;
+  b: number;
+  a: number;
+}
+
+export type TextureArrayOutput =
+  Exclude<Nested<number>, number> | Nested<Float32Array> | Exclude<Nested<Vector>, Vector>;
+export type KernelOutput = void | number | TextureArrayOutput | Texture;
+/** What a call takes. */
+export type KernelVariable = boolean | Input | Nested<TypedArray> | IImage | IImage[] | KernelOutput;
+/** What an argument is inside a kernel. */
+export type ThreadKernelVariable = boolean | Nested<number> | Nested<TypedArray> | Nested<Vector> | Pixel | Pixel[][];
+export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel;
+
+export interface IKernelXYZ {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export type OutputDimensions = [number] | [number, number] | [number, number, number] | Int32Array;
+export type TextureDimensions = [number, number];
+/** `[width, height, depth]`, or `{ x, y, z }`, with as many axes as are needed. */
+export type Size = readonly number[] | Int32Array | { x: number; y?: number; z?: number };
+
+export type GPUTextureType = 'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
+export type GPUVariableType =
+  | 'Number'
+  | 'Float'
+  | 'Integer'
+  | 'Boolean'
+  | 'Array'
+  | 'Input'
+  | `Array${'' | '1D' | '2D' | '3D'}(${2 | 3 | 4})`
+  | `Matrix(${2 | 3 | 4})`
+  | 'ImageData'
+  | 'HTMLCanvas'
+  | 'HTMLImage'
+  | 'HTMLImageArray'
+  | GPUTextureType;
+export type ITypesList = Record<string, GPUVariableType>;
+export type IGPUArgumentTypes = ITypesList;
+export type IKernelValueTypes = ITypesList;
+export type IConstants = Record<string, KernelVariable>;
+export interface IConstantsThis {
+  [name: string]: ThreadKernelVariable;
+}
+
+export class Input {
+  constructor(value: ArrayLike<number>, size: Size);
+  value: ArrayLike<number>;
+  size: number[];
+  toArray(): TextureArrayOutput;
+}
+export function input(value: ArrayLike<number>, size: Size): Input;
+export type input = typeof input;
+
+export interface IGPUTextureSettings {
+  texture: unknown;
+  size: number[];
+  dimensions: number[];
+  output: number[];
+  context: unknown;
+  kernel: Kernel;
+  gpu?: GPU;
+  type?: GPUTextureType;
+}
+
+/** A result that stays on its device. Kernels with `pipeline: true` make them. */
+export class Texture<Contents = TextureArrayOutput> {
+  protected constructor();
+  readonly output: number[];
+  readonly dimensions: number[];
+  readonly type: GPUTextureType;
+  readonly kernel: Kernel;
+  toArray(): Contents;
+  clone(): Texture<Contents>;
+  clear(): void;
+  delete(): void;
+}
+
+// Functions
+
+export interface IKernelFunctionThis<Constants = {}> {
+  thread: IKernelXYZ;
+  output: IKernelXYZ;
+  constants: Constants;
+  color(r: number, g?: number, b?: number, a?: number): void;
+  color(channels: ArrayLike<number> | Pixel): void;
+}
+
+export interface KernelFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> {
+  (this: IKernelFunctionThis<Constants>, ...args: Args): KernelOutput | boolean;
+}
+export type ThreadFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> = (
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => ThreadFunctionResult;
+type AnyFunction = (this: any, ...args: any[]) => unknown;
+
+export interface IGPUFunctionSettings {
+  argumentTypes?: ITypesList | string[];
+  returnType?: GPUVariableType;
+}
+export interface IFunctionSettings {
+  name?: string;
+  argumentNames?: string[];
+  argumentTypes?: string[] | Record<string, string>;
+  returnType?: string | null;
+  isRootKernel?: boolean;
+  isSubKernel?: boolean;
+}
+export type IFunctionNodeSettings = IFunctionSettings;
+export interface IFunction {
+  source: string | AnyFunction;
+  settings: IFunctionSettings;
+}
+export interface IGPUFunction extends IFunctionSettings {
+  source: string;
+}
+export type GPUFunction<Args extends ThreadKernelVariable[] = any[], Constants = any> =
+  ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
+export type FunctionList = Record<string, Function>;
+
+export interface IGPUNativeFunction extends IGPUFunctionSettings {
+  name: string;
+  source: string;
+}
+export type INativeFunction = IGPUNativeFunction;
+export type INativeFunctionList = Record<string, INativeFunction | string>;
+export interface IArgumentTypes {
+  argumentTypes: GPUVariableType[];
+  argumentNames: string[];
+}
+export type IInternalNativeFunction = IGPUNativeFunction & Partial<IArgumentTypes>;
+
+export type ISubKernelObject = Record<string, (...args: any[]) => ThreadFunctionResult>;
+export type ISubKernelArray = Record<number, (...args: any[]) => ThreadFunctionResult>;
+export interface ISubKernel {
+  name?: string;
+  source: string | AnyFunction;
+  property: string | number;
+  returnType?: string;
+}
+export interface ISubKernelsResults {
+  [property: string]: KernelOutput;
+}
+export interface IMappedKernelResult {
+  result?: KernelVariable;
+  [property: string]: KernelVariable;
+}
+
+// Settings
+
+export type GPUMode = 'gpu' | 'cpu' | 'dev' | 'async';
+export type GPUInternalMode = 'headlessgl' | 'webasm' | 'webgl' | 'webgl2' | 'webgpu';
+export type Precision = 'single' | 'unsigned';
+export type Tactic = 'speed' | 'balanced' | 'precision';
+export type ErrorCode = 'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_DEVICE';
+
+export interface IDevice {
+  kind: 'hardware' | 'software' | 'cpu';
+  name: string;
+}
+
+interface ISharedSettings {
+  /** With false, a kernel that its device cannot run throws. */
+  fallback?: boolean;
+  functions?: (Function | GPUFunction)[] | FunctionList;
+  nativeFunctions?: IInternalNativeFunction[] | INativeFunctionList;
+  context?: any;
+  canvas?: any;
+}
+
+export interface IGPUSettings<Mode = GPUMode | GPUInternalMode> extends ISharedSettings {
+  mode?: Mode;
+  /** An index into `GPU.devices()`, or a part of a device's name, besides these. */
+  device?: 'cpu' | 'gl' | 'hardware' | number | (string & {});
+}
+
+export interface IKernelSettings extends ISharedSettings {
+  output?: Size;
+  constants?: object | null;
+  pipeline?: boolean;
+  immutable?: boolean;
+  graphical?: boolean;
+  asyncMode?: boolean;
+  precision?: Precision;
+  loopMaxIterations?: number;
+  randomSeed?: number;
+  debug?: boolean;
+  argumentTypes?: ITypesList | string[];
+  constantTypes?: ITypesList;
+  returnType?: GPUVariableType;
+  injectedNative?: string;
+  subKernels?: ISubKernel[];
+  onRequestFallback?: (args: KernelVariable[]) => unknown;
+  // Accepted for gpu.js programs. None of these changes a result.
+  dynamicOutput?: boolean;
+  dynamicArguments?: boolean;
+  strictIntegers?: boolean;
+  tactic?: Tactic;
+  optimizeFloatMemory?: boolean;
+  fixIntegerDivisionAccuracy?: boolean;
+  useLegacyEncoder?: boolean;
+  poolSize?: number;
+}
+export interface IGPUKernelSettings extends IKernelSettings {}
+export interface IDirectKernelSettings extends IKernelSettings {}
+
+export type IJSONSettings = Record<string, unknown>;
+/** What `toJSON` gives, here or in gpu.js. */
+export interface IKernelJSON {
+  format?: 'gpurs-node';
+  version?: number;
+  source?: string;
+  settings: IJSONSettings;
+  functionNodes?: object;
+}
+
+export type IKernelFeatures = Record<
+  | 'isFloatRead'
+  | 'kernelMap'
+  | 'isIntegerDivisionAccurate'
+  | 'isSpeedTacticSupported'
+  | 'isTextureFloat'
+  | 'isDrawBuffers',
+  boolean
+> &
+  Record<'channelCount' | 'maxTextureSize', number> &
+  Record<`${'low' | 'medium' | 'high'}${'Int' | 'Float'}Precision`, { rangeMax: number }>;
+
+export interface IExplanation {
+  device: IDevice;
+  ir: string;
+  /** The shader, or the disassembly. */
+  code: string;
+  /** The arrays that the CPU engine cannot read with one load for neighbouring cells. */
+  gathers: string[];
+}
+
+// Kernels
+
+type Flag =
+  | 'Debug'
+  | 'Graphical'
+  | 'Pipeline'
+  | 'Immutable'
+  | 'AsyncMode'
+  | 'Fallback'
+  | 'DynamicOutput'
+  | 'DynamicArguments'
+  | 'StrictIntegers'
+  | 'OptimizeFloatMemory'
+  | 'FixIntegerDivisionAccuracy'
+  | 'UseLegacyEncoder';
+type LegacyFlag =
+  | 'OutputToTexture'
+  | 'FloatTextures'
+  | 'FloatOutput'
+  | 'FloatOutputForce'
+  | 'HardcodeConstants'
+  | 'Wraparound'
+  | 'CopyData'
+  | 'WarnVarUsage';
+type UniformKind = `${1 | 2 | 3 | 4}${'f' | 'i'}`;
+
+export interface Kernel
+  extends
+    Record<Uncapitalize<Flag>, boolean>,
+    Record<`set${Flag | LegacyFlag}`, <This>(this: This, flag: boolean) => This>,
+    Record<`setUniform${UniformKind}`, (name: string, ...values: number[]) => void>,
+    Record<`setUniform${UniformKind}v`, (name: string, values: ArrayLike<number>) => void> {}
+
+export class Kernel {
+  static readonly mode: GPUMode | GPUInternalMode;
+  static readonly isSupported: boolean;
+  static readonly features: IKernelFeatures;
+  static getFeatures(): IKernelFeatures;
+  static isContextMatch(context: unknown): boolean;
+  static nativeFunctionArguments(source: string): IArgumentTypes;
+  static nativeFunctionReturnType(source: string): string;
+  static destroyContext(context?: unknown): void;
+  static enableValidation(): void;
+  static disableValidation(): void;
+
+  constructor(source: AnyFunction | IKernelJSON | string, settings?: IDirectKernelSettings);
+
+  readonly source: string;
+  readonly argumentNames: string[];
+  readonly argumentTypes: string[] | null;
+  readonly built: boolean;
+  /** Why the kernel ran on the other engine, if it has. */
+  readonly fallbackReason: string | null;
+  readonly texture: Texture | null;
+  readonly mappedTextures: Texture[] | null;
+  readonly functions: IGPUFunction[];
+  readonly nativeFunctions: IInternalNativeFunction[];
+  readonly subKernels: ISubKernel[] | null;
+  output: number[];
+  constants: IConstants;
+  constantTypes: ITypesList | null;
+  loopMaxIterations: number;
+  precision: Precision | null;
+  tactic: Tactic | null;
+  canvas: any;
+  context: any;
+
+  build(...args: KernelVariable[]): void;
+  run(...args: KernelVariable[]): KernelVariable;
+  exec(...args: KernelVariable[]): Promise<unknown>;
+  /** How the kernel runs for these arguments, or with none for those of the last call. */
+  explain(...args: KernelVariable[]): IExplanation;
+  /** RGBA, top row first unless `flip`. */
+  getPixels(flip?: boolean): Uint8ClampedArray;
+  requestFallback(args?: ArrayLike<KernelVariable>, reason?: string): unknown;
+  toJSON(): IKernelJSON;
+  toString(...args: KernelVariable[]): string;
+  destroy(removeCanvasReferences?: boolean): void;
+
+  setOutput(output: Size): this;
+  setConstants<Constants extends object>(constants: Constants): this;
+  setArgumentTypes(types: ITypesList | string[]): this;
+  setConstantTypes(types: ITypesList): this;
+  setReturnType(type: GPUVariableType): this;
+  setLoopMaxIterations(count: number): this;
+  setPrecision(precision: Precision): this;
+  setTactic(tactic: Tactic): this;
+  setRandomSeed(seed: number | null): this;
+  setCanvas(canvas: unknown): this;
+  setContext(context: unknown): this;
+  addFunction<Args extends ThreadKernelVariable[] = any[]>(
+    source: GPUFunction<Args>,
+    settings?: IFunctionSettings,
+  ): this;
+  setFunctions(functions: ISharedSettings['functions']): this;
+  functionToIGPUFunction(source: AnyFunction | string, settings?: IFunctionSettings): IGPUFunction;
+  addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
+  setNativeFunctions(functions: ISharedSettings['nativeFunctions']): this;
+  setInjectedNative(source: string | null): this;
+  prependString(code: string): void;
+  hasPrependString(code: string): boolean;
+  addSubKernel(subKernel: ISubKernel): this;
+  setSubKernels(subKernels: ISubKernel[] | null): this;
+
+  /** @deprecated Use `setOutput`. */
+  setDimensions(output: Size): this;
+  /** @deprecated Use `output`. */
+  dimensions: number[];
+  /** @deprecated Use `setContext`. */
+  setWebGl(context: unknown): this;
+  /** @deprecated Use `context`. */
+  getWebGl(): any;
+  /** @deprecated Use `canvas`. */
+  getCanvas(): any;
+  /** @deprecated Use `exec`. */
+  execute(...args: KernelVariable[]): Promise<unknown>;
+  /** @deprecated Use `addSubKernel`. */
+  addSubKernelProperty(property: string, source: AnyFunction): this;
+}
+
+export class CPUKernel extends Kernel {}
+export class WebAssemblyKernel extends Kernel {}
+export class GLKernel extends Kernel {}
+export class WebGLKernel extends GLKernel {}
+export class WebGL2Kernel extends WebGLKernel {}
+export class HeadlessGLKernel extends WebGLKernel {}
+
+export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel {
+  (...args: KernelVariable[]): Result;
+  kernel: Kernel;
+  exec(...args: KernelVariable[]): Promise<Awaited<Result>>;
+}
+export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
+export interface IKernelMapRunShortcut<SubKernels> extends IKernelRunShortcutBase<
+  { result: KernelOutput } & { [Property in keyof SubKernels]: KernelOutput }
+> {}
+
+// A result's type follows from what a cell returns and from the settings, as far as they are literal.
+
+type Merged<Settings, Change> = Omit<Settings, keyof Change> & Change;
+/** A `Float32Array`. The second member only keeps the `as number[]` of gpu.js programs compiling. */
+export type Numbers = Float32Array | (Float32Array & number[]);
+type Row<Cell> = [Cell] extends [number | boolean | void] ? Numbers : Numbers[];
+type Arrays<Cell, Settings> = 0 extends 1 & Cell
+  ? Arrays<number, Settings>
+  : Settings extends { output: readonly [number, number, number] | { z: number } }
+    ? Row<Cell>[][]
+    : Settings extends { output: readonly [number, number] | { y: number } }
+      ? Row<Cell>[]
+      : Settings extends { output: readonly [number] | { x: number } }
+        ? Row<Cell>
+        : TextureArrayOutput;
+type Kept<Contents, Mode> = Mode extends 'cpu' | 'webasm' | 'dev' ? Contents : Texture<Contents>;
+type Stored<Contents, Settings, Mode> = 'pipeline' extends keyof Settings
+  ? | (true extends Settings['pipeline'] ? Kept<Contents, Mode> : never)
+    | ([Settings['pipeline']] extends [true] ? never : Contents)
+  : Contents;
+type Settled<Cell, Settings, Mode> = Settings extends { graphical: true }
+  ? Stored<Settings extends { pipeline: true } ? Numbers[][] : void, Settings, Mode>
+  : Stored<Arrays<Cell, Settings>, Settings, Mode>;
+type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
+  ? Promise<Settled<Cell, Settings, Mode>>
+  : [Mode] extends ['async']
+    ? Promise<Settled<Cell, Settings, Mode>>
+    : Settled<Cell, Settings, Mode>;
+
+/** A kernel whose result has a known shape. */
+export type ITypedKernel<Cell, Settings, Mode> = {
+  setOutput<const Output extends Size>(output: Output): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode>;
+  setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode>;
+  setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode>;
+  setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode>;
+} & IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
+
+export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
+  /** Whether there is a GL device, be it in software. Kernels run without one too. */
+  static readonly isGPUSupported: boolean;
+  static readonly isHeadlessGLSupported: boolean;
+  static readonly isKernelMapSupported: boolean;
+  static readonly isSinglePrecisionSupported: boolean;
+  static readonly isFloatOutputSupported: boolean;
+  static readonly isWebAssemblySupported: boolean;
+  static readonly isWebGLSupported: boolean;
+  static readonly isWebGL2Supported: boolean;
+  static readonly isWebGPUSupported: boolean;
+  static readonly isCanvasSupported: boolean;
+  static readonly isOffscreenCanvasSupported: boolean;
+  static readonly isGPUHTMLImageArraySupported: boolean;
+  static isWebGPUAvailable(): Promise<boolean>;
+  static enableValidation(): void;
+  static disableValidation(): void;
+  /** Hardware first, then software GL, then the CPU engine. */
+  static devices(): IDevice[];
+
+  constructor(settings?: IGPUSettings<Mode> | null);
+
+  /** `reason` says why no GPU is used. */
+  readonly device: IDevice & { reason: string | null };
+  readonly mode: string;
+  readonly kernels: Kernel[];
+  Kernel: typeof Kernel;
+  functions: GPUFunction[];
+  nativeFunctions: IGPUNativeFunction[];
+  canvas: any;
+  context: any;
+
+  createKernel<Args extends any[], Constants extends Record<string, any>, Cell extends KernelOutput | boolean>(
+    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
+  ): ITypedKernel<Cell, {}, GPUMode extends Mode ? 'gpu' : Mode>;
+  createKernel<
+    Args extends any[],
+    Constants extends Record<string, any>,
+    Cell extends KernelOutput | boolean,
+    const Settings extends IGPUKernelSettings,
+  >(
+    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
+    settings: Settings,
+  ): ITypedKernel<Cell, Settings, GPUMode extends Mode ? 'gpu' : Mode>;
+  createKernel<Source extends AnyFunction>(kernel: Source, settings?: IGPUKernelSettings): IKernelRunShortcut;
+  createKernel<Args extends ThreadKernelVariable[], Constants = {}>(
+    kernel: KernelFunction<Args, Constants>,
+    settings?: IGPUKernelSettings,
+  ): IKernelRunShortcut;
+  createKernel(kernel: string | IKernelJSON, settings?: IGPUKernelSettings): IKernelRunShortcut;
+
+  createKernelMap<Args extends ThreadKernelVariable[] = any[], Constants = any>(
+    subKernels: ISubKernelObject | ISubKernelArray,
+    kernel: KernelFunction<Args, Constants> | ThreadFunction<Args, Constants> | string,
+    settings?: IGPUKernelSettings,
+  ): IKernelMapRunShortcut<ISubKernelObject>;
+  createKernelMap<Source extends AnyFunction>(
+    subKernels: ISubKernelObject | ISubKernelArray,
+    kernel: Source,
+    settings?: IGPUKernelSettings,
+  ): IKernelMapRunShortcut<ISubKernelObject>;
+
+  /** Takes the kernels, and then the function that calls them. */
+  combineKernels(...kernels: [...Kernel[], (...args: any[]) => unknown]): (...args: KernelVariable[]) => KernelOutput;
+
+  addFunction<Args extends ThreadKernelVariable[] = any[], Constants = any>(
+    source: GPUFunction<Args, Constants>,
+    settings?: IGPUFunctionSettings,
+  ): this;
+  setFunctions(functions: ISharedSettings['functions']): this;
+  addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
+  setNativeFunctions(functions: ISharedSettings['nativeFunctions']): this;
+  injectNative(source: string): this;
+  chooseKernel(): typeof Kernel;
+  destroy(): Promise<void>;
+}
+
+// Tools
+
+export class FunctionNode {
+  constructor(source: AnyFunction | string, settings?: IFunctionNodeSettings);
+  readonly name: string;
+  readonly source: string;
+  readonly argumentNames: string[];
+}
+export {
+  FunctionNode as CPUFunctionNode,
+  FunctionNode as WebAssemblyFunctionNode,
+  FunctionNode as WebGLFunctionNode,
+  FunctionNode as WebGL2FunctionNode,
+};
+
+export interface IFunctionBuilderSettings {
+  kernel?: Kernel;
+  rootNode?: FunctionNode;
+  functionNodes?: FunctionNode[];
+  subKernelNodes?: FunctionNode[];
+  nativeFunctions?: INativeFunction[];
+}
+
+export class FunctionBuilder {
+  static fromKernel(kernel: Kernel, nodeClass?: unknown, nodeSettings?: unknown): FunctionBuilder;
+  constructor(settings?: IFunctionBuilderSettings);
+  addFunction(source: AnyFunction | string, settings?: IFunctionNodeSettings): this;
+  addFunctionNode(node: FunctionNode): void;
+  /** The function, then all that it calls. */
+  traceFunctionCalls(name?: string, names?: string[]): string[];
+  getString(name?: string): string;
+  getPrototypeString(name?: string): string;
+  getStringFromFunctionNames(names: string[]): string;
+  getPrototypesFromFunctionNames(names: string[]): string[];
+}
+
+export function alias<Source>(name: string, source: Source): Source;
+
+type Flatten = (array: ArrayLike<unknown>, target: TypedArray) => void;
+export const utils: Record<'flattenTo' | `flatten${2 | 3 | 4}dArrayTo`, Flatten> & {
+  clone<Value>(value: Value): Value;
+  flipPixels(pixels: Uint8Array | Uint8ClampedArray, width: number, height: number): Uint8ClampedArray;
+  getArgumentNamesFromString(source: string): string[];
+  getDimensions(value: KernelVariable, pad?: boolean): Int32Array;
+  getFunctionBodyFromString(source: string): string;
+  getFunctionNameFromString(source: string): string | null;
+  getMinifySafeName(reference: () => unknown): string;
+  getSystemEndianness(): 'LE' | 'BE';
+  getVariableType(value: unknown, strictIntegers?: boolean): string;
+  isArray(value: unknown): boolean;
+  isFunction(value: unknown): boolean;
+  isFunctionString(value: unknown): boolean;
+  roundTo(number: number, step: number): number;
+  splitArray<List extends number[] | TypedArray>(array: List, size: number): List[];
+  systemEndianness(): 'LE' | 'BE';
+  warnDeprecated(kind: string, name: string, replacement?: string): void;
+};
