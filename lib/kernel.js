@@ -1,7 +1,7 @@
 'use strict';
 const { Compiled } = require('./compiled');
 const { Canvas, Context, paint } = require('./context');
-const { badArgument, describe, failure, warnOnce } = require('./errors');
+const { badArgument, describe, failure } = require('./errors');
 const functions = require('./functions');
 const { flipPixels } = require('./images');
 const { toDimensions } = require('./input');
@@ -367,7 +367,7 @@ class Kernel extends Settings {
   /** @param {string} reason */
   #noteFallback(reason) {
     this.fallbackReason = reason;
-    if (!this.#hasWarnedOfFallback) warnOnce(`a kernel runs on the other engine, because ${reason}`);
+    if (!this.#hasWarnedOfFallback) console.warn(`gpurs-node: a kernel runs on the other engine, because ${reason}`);
     this.#hasWarnedOfFallback = true;
   }
 

@@ -746,6 +746,22 @@ const arrays = [
     on(301),
     ramp(301),
   ],
+  ...[
+    [70, 11],
+    [64, 8, 2],
+    [19, 6],
+    [200, 150],
+  ].map((output) => [
+    `a matrix product of ${output.join(' x ')}`,
+    function (a, b) {
+      let sum = this.thread.z;
+      for (let i = 0; i < 21; i++) sum += (a[this.thread.y][i] % 8) * b[i][this.thread.x + 1];
+      return sum;
+    },
+    { output },
+    grid(output[1], 21),
+    grid(21, output[0]),
+  ]),
   [
     'array constants',
     function (v) {

@@ -116,6 +116,7 @@ class Generator {
       () => term(`(${this.word(depth - 1)} ${this.pick(['& 63', '>>> 26', '>> 27', '% 37'])})`, 64),
       () => term(`${this.pick(['f', 'u8', 'i16', 'f64'])}[${this.index(depth)}]`, 300, 2),
       () => term(`m[${this.index(depth)}][${this.index(depth)}]`, 8, 2),
+      this.counters.length && ((i = this.pick(this.counters)) => term(`(m[y][${i}] * m[${i}][x])`, 64, 4)),
       this.lists.length && (() => term(`${this.pick(this.lists)}[${this.position(depth)}]`, LIMIT, 2)),
       this.helpers.length && (() => term(`${this.pick(this.helpers)}(${small().text}, ${small().text})`, LIMIT, 2)),
     );
@@ -281,7 +282,7 @@ class Generator {
   call() {
     const output = this.any(
       () => [1 + this.below(300)],
-      () => [1 + this.below(140), 1 + this.below(3)],
+      () => [1 + this.below(100), 1 + this.below(6)],
       () => [1 + this.below(4), 1 + this.below(20), 2],
     );
     const length = () => this.pick([output[0], output[0], 1 + this.below(300), 500]);

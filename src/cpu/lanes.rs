@@ -28,6 +28,8 @@ pub enum Layout {
 pub struct Plan {
     pub layout: Layout,
     pub lanes: usize,
+    /// The rows that one step covers.
+    pub rows: usize,
     /// An interior body takes only full steps, and may assume that a step crosses no edge: no
     /// index leaves its array, is clamped or wraps around, and nothing rare happens. It checks that, and gives up if not.
     pub is_interior: bool,

@@ -10,6 +10,7 @@ mod masks;
 mod memory;
 mod pool;
 mod rows;
+mod stacking;
 mod storage;
 mod target;
 mod tuning;
@@ -65,12 +66,15 @@ impl Engine for CpuEngine {
         }
         let vector_lanes = self.target.vector_lanes();
         let layout = tuning::layout(&program, vector_lanes);
-        let body = |lanes, is_interior| Body { plan: Plan { layout, lanes, is_interior }, function: OnceLock::new() };
+        let general = Plan { layout, lanes: vector_lanes, rows: 1, is_interior: false };
+        let body = |plan| Body { plan, function: OnceLock::new() };
+        let [interior, stacked] = tuning::interior_plans(&program, general).map(|plan| plan.map(body));
         Ok(Box::new(CpuKernel {
             target: self.target.clone(),
             cost: tuning::cost(&program),
-            interior: tuning::interior_lanes(&program, layout, vector_lanes).map(|lanes| body(lanes, true)),
-            general: body(vector_lanes, false),
+            stacked,
+            interior,
+            general: body(general),
             program,
         }))
     }
@@ -80,7 +84,7 @@ impl Engine for CpuEngine {
     }
 }
 
-/// Compiled when it is first needed. Many kernels need only one of their two.
+/// Compiled when it is first needed. Many kernels need only one of theirs.
 struct Body {
     plan: Plan,
     function: OnceLock<Result<Function>>,
@@ -90,6 +94,7 @@ struct CpuKernel {
     target: Target,
     program: Program,
     cost: f64,
+    stacked: Option<Body>,
     interior: Option<Body>,
     general: Body,
 }
@@ -109,6 +114,13 @@ impl CpuKernel {
         let step = self.interior.as_ref().unwrap_or(&self.general).plan.lanes;
         let piece = (cells / (threads * PIECES_PER_THREAD)).max(1);
         let piece = piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { step });
+        // The more rows a piece has, the more often a strip of what they share is read from cache.
+        let stack = self
+            .stacked
+            .as_ref()
+            .map(|stacked| job.shape[0] * stacked.plan.rows)
+            .filter(|stack| stack * threads <= cells);
+        let piece = stack.map_or(piece, |stack| (4 * piece).next_multiple_of(stack));
         let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
         pool::run_on(threads.min(cells.div_ceil(piece)), || {
             let mut worker = Worker::new(job);
@@ -156,12 +168,13 @@ impl Executable for CpuKernel {
 
     fn explain(&self) -> Result<Explanation> {
         let mut explanation = Explanation::default();
-        for (index, Body { plan, .. }) in self.interior.iter().chain([&self.general]).enumerate() {
+        for (index, Body { plan, .. }) in self.stacked.iter().chain(&self.interior).chain([&self.general]).enumerate() {
             let (lane_ir, code) = self.target.compile(&self.program, *plan, true)?;
             let title = format!(
-                "; {} body, {} cells a step\n",
+                "; {} body, {} x {} cells a step\n",
                 if plan.is_interior { "interior" } else { "general" },
-                plan.lanes
+                plan.lanes,
+                plan.rows
             );
             explanation.ir += &format!("{title}{lane_ir}");
             explanation.code += &format!("{title}{}", code.listing);

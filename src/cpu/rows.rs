@@ -1,8 +1,9 @@
 //! Runs a range of cells on one thread: the interior body where it applies, the general one elsewhere.
 
-use super::CpuKernel;
+use super::lanes::Plan;
 use super::memory::Function;
 use super::vectorize::{FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
+use super::{Body, CpuKernel};
 use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, param_words, trap_error};
 use crate::error::Result;
@@ -11,6 +12,8 @@ use std::ops::Range;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
 const SCRATCH_CELLS: usize = 512;
+
+const STRIP_CELLS: usize = 32;
 
 /// What all threads of a run share.
 pub struct Job<'a> {
@@ -61,16 +64,51 @@ impl<'a> Worker<'a> {
         let mut cell = cells.start;
         while cell < cells.end {
             let (row, start) = (cell / length, cell % length);
+            if let Some(stacked) = self.job.kernel.stacked.as_ref().filter(|_| start == 0) {
+                let stacks = ((cells.end - cell) / length).min(rows - row % rows) / stacked.plan.rows;
+                if stacks > 0 {
+                    self.band(stacked, row..row + stacks * stacked.plan.rows)?;
+                    cell += stacks * stacked.plan.rows * length;
+                    continue;
+                }
+            }
             let count = (length - start).min(cells.end - cell).min(piece);
-            self.set_row_param(ROW_POSITION, row % rows);
-            self.set_row_param(ROW_POSITION + 1, row / rows);
             self.span(row, start..start + count)?;
             cell += count;
         }
         Ok(())
     }
 
+    fn set_row(&mut self, row: usize) {
+        self.set_row_param(ROW_POSITION, row % self.job.shape[1]);
+        self.set_row_param(ROW_POSITION + 1, row / self.job.shape[1]);
+    }
+
+    /// Whole rows of one plane, a narrow strip at a time, so that what they share stays in cache.
+    fn band(&mut self, stacked: &Body, rows: Range<usize>) -> Result<()> {
+        let (job, Plan { lanes, rows: height, .. }) = (self.job, stacked.plan);
+        for start in (0..job.shape[0]).step_by(STRIP_CELLS) {
+            let end = job.shape[0].min(start + STRIP_CELLS);
+            for first in rows.clone().step_by(height) {
+                let mut done = end - (end - start) % lanes;
+                if done > start {
+                    self.set_row(first);
+                    self.pointers.truncate(job.buffers.len());
+                    for (row, index) in
+                        (first..first + height).flat_map(|row| (0..job.outputs.len()).map(move |index| (row, index)))
+                    {
+                        self.pointers.push(self.row_start(index, row).cast());
+                    }
+                    done = self.steps(job.kernel.function(stacked)?, start, done - lanes)?.unwrap_or(done);
+                }
+                (first..first + height).filter(|_| done < end).try_for_each(|row| self.span(row, done..end))?;
+            }
+        }
+        Ok(())
+    }
+
     fn span(&mut self, row: usize, cells: Range<usize>) -> Result<()> {
+        self.set_row(row);
         let kernel = self.job.kernel;
         let lanes = kernel.general.plan.lanes;
         let whole = cells.start..cells.end - cells.len() % lanes;
@@ -119,7 +157,7 @@ impl<'a> Worker<'a> {
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
         // SAFETY: the code is this processor's. `Call` vouches for the kernel's parameters and
-        // buffers, the steps lie within the row, and `aim` has made room for every lane of them.
+        // buffers, the steps lie within the row, and the pointers have room for every lane of them.
         match unsafe { function.call(&self.params, &self.pointers) } {
             (0, _) => Ok(None),
             (status, step) if status == Trap::Retry as u32 => Ok(Some(step)),

@@ -3,6 +3,7 @@
 use super::lanes::Plan;
 use super::legalize::legalize;
 use super::memory::MachineCode;
+use super::stacking::stack_rows;
 use super::vectorize::vectorize;
 use super::{avx2, cranelift};
 use crate::compiler::ir::Program;
@@ -64,6 +65,8 @@ impl Target {
 
     /// Gives the lane IR and its code.
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
+        let stacked = (plan.rows > 1).then(|| stack_rows(program, plan.rows));
+        let program = stacked.as_ref().unwrap_or(program);
         let lane_ir = verified(legalize(&vectorize(program, plan), plan.lanes))?;
         let code = match self {
             Target::Avx2 => avx2::assemble(&lane_ir, plan.lanes, with_listing),

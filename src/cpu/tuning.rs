@@ -1,6 +1,7 @@
 //! Choices that affect only speed: which cells are lanes, how many, and what a cell costs.
 
 use super::lanes::{Analysis, Lanes, Layout, Plan};
+use super::stacking::rows_to_stack;
 use super::vectorize::row_shape;
 use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage};
 use crate::compiler::ir::*;
@@ -24,10 +25,11 @@ pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
     }
 }
 
+/// The plans for an interior body, and for one of stacked rows, where the output has room for them.
 /// Independent vectors hide the latency of each operation, until they run out of registers.
-/// `None` if no row can hold a step that is worth a body of its own.
-pub fn interior_lanes(program: &Program, layout: Layout, vector_lanes: usize) -> Option<usize> {
-    let analysis = Analysis::of(program, Plan { layout, lanes: vector_lanes, is_interior: true });
+pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
+    let (Plan { layout, lanes: vector_lanes, .. }, interior) = (general, Plan { is_interior: true, ..general });
+    let analysis = Analysis::of(program, interior);
     let (mut carried, mut diverges, mut has_doubles) = (0, false, false);
     program.body.visit(&mut |stmt| match stmt {
         Stmt::Loop(each) if each.site.is_some() => {
@@ -48,9 +50,18 @@ pub fn interior_lanes(program: &Program, layout: Layout, vector_lanes: usize) ->
         ..40 if carried == 1 => 8,
         _ => 4,
     };
-    let wanted = (if has_doubles { usize::div_ceil(registers, 2) } else { registers }).max(1) * vector_lanes;
-    let row = row_shape(layout, largest_size(program), 1.0)[0] as usize;
-    (row >= vector_lanes).then(|| wanted.min((1 << (row / 2).ilog2()).max(vector_lanes)))
+    let [length, height, _] = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
+    let plan = |registers: usize, rows: usize| {
+        let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;
+        // A step that takes most of a row would leave the rest, and both edges, to the general body.
+        (length >= vector_lanes && height >= rows).then(|| Plan {
+            lanes: wanted.min((1 << (length / 2).ilog2()).max(vector_lanes)),
+            rows,
+            ..interior
+        })
+    };
+    let rows = if layout == Layout::Along(0) { rows_to_stack(program, &analysis) } else { 1 };
+    [plan(registers, 1), plan(2, rows).filter(|_| rows > 1)]
 }
 
 /// Roughly the instructions that one cell takes.

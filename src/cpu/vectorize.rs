@@ -31,7 +31,7 @@ pub fn vectorize(old: &Program, plan: Plan) -> Program {
         let largest =
             row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
         let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
-        let limits = [latest_start, latest_start, largest[1] - 1.0, largest[2] - 1.0];
+        let limits = [latest_start, latest_start, largest[1] - plan.rows as f64, largest[2] - 1.0];
         b.edit_interface(|interface| interface.params.extend(limits.map(|limit| Fact::whole(0.0, limit))));
         let row_param = |index: usize| b.extent(Extent::Param(ParamId::new(old.interface.params.len() + index)));
         let size = ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)));

@@ -144,7 +144,11 @@ impl GlKernel {
             }
         }
         // SAFETY: the context is current.
-        unsafe { context.gl.memory_barrier(glow::SHADER_STORAGE_BARRIER_BIT | glow::BUFFER_UPDATE_BARRIER_BIT) };
+        unsafe {
+            context.gl.memory_barrier(
+                glow::SHADER_STORAGE_BARRIER_BIT | glow::BUFFER_UPDATE_BARRIER_BIT | glow::TEXTURE_FETCH_BARRIER_BIT,
+            )
+        };
     }
 
     /// Buffers that it acquires go to `borrowed`, for the caller to release however it ends.

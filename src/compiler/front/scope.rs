@@ -121,7 +121,10 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn is_declared(&mut self, name: &str) -> bool {
-        self.variable(name).is_some() || self.module.function(name).is_some() || self.global(name).is_some()
+        self.variable(name).is_some()
+            || self.module.natives.iter().any(|native| native.name == name)
+            || self.module.function(name).is_some()
+            || self.global(name).is_some()
     }
 
     fn variable_slot(&mut self, name: &Ident) -> Slot<'a> {

@@ -89,8 +89,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn declaration(&mut self, declaration: &'a VarDecl) -> Result<()> {
-        for declarator in &declaration.decls {
-            let value = match &declarator.init {
+        for (index, declarator) in declaration.decls.iter().enumerate() {
+            let value = match self
+                .minified_destructuring(declarator, declaration.decls.get(index + 1))
+                .or(declarator.init.as_deref())
+            {
                 Some(init) => self.expression(init)?,
                 None if declaration.kind == VarDeclKind::Var => continue,
                 None => self.undefined(),

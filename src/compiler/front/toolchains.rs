@@ -44,6 +44,21 @@ impl<'a> Lowering<'a> {
         Some(self.module.function(&name.sym)?.map(|function| Val::Function(self.closure_of(function))))
     }
 
+    /// The array in `var parts = r(array, 2), first = parts[0]`, which is a helper for destructuring
+    /// once a minifier has renamed it.
+    pub(super) fn minified_destructuring(
+        &mut self,
+        declarator: &'a VarDeclarator,
+        next: Option<&VarDeclarator>,
+    ) -> Option<&'a Expr> {
+        let call = declarator.init.as_ref()?.as_call()?;
+        let (helper, [array, count]) = (call.callee.as_expr()?.as_ident()?, &call.args[..]) else { return None };
+        let element = next?.init.as_ref()?.as_member()?;
+        let has_shape = matches!(*count.expr, Expr::Lit(Lit::Num(_)))
+            && element.obj.is_ident_ref_to(&*declarator.name.as_ident()?.sym);
+        (has_shape && helper.sym.len() <= 2 && !self.is_declared(&helper.sym)).then_some(&array.expr)
+    }
+
     /// The first argument, if this calls a tool's helper that would give it back.
     pub(super) fn helper_argument(&mut self, callee: &'a Expr, arguments: &'a [ExprOrSpread]) -> Option<&'a Expr> {
         let [first, second] = arguments else { return None };

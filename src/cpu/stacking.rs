@@ -1,0 +1,107 @@
+//! Several rows in one step. Where a loop reads what does not depend on the row, as a matrix
+//! product reads its second matrix, the rows then share that read.
+
+use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
+use crate::compiler::ir::*;
+use crate::compiler::passes::{Mapping, Rewrite, rebuild};
+
+/// How the program depends on `thread.y` is how it would differ between lanes along that axis.
+fn by_row(program: &Program) -> Analysis {
+    Analysis::of(program, Plan { layout: Layout::Along(1), lanes: 1, rows: 1, is_interior: false })
+}
+
+/// How many rows are worth stacking. They must all take the same branches.
+pub fn rows_to_stack(program: &Program, along_x: &Analysis) -> usize {
+    let by_row = by_row(program);
+    let (mut shares_reads, mut branches_by_row, mut carried) = (false, false, 0);
+    program.body.visit(&mut |stmt| match stmt {
+        Stmt::If(condition, _) => branches_by_row |= by_row.lanes(*condition) != UNIFORM,
+        Stmt::Loop(each) => {
+            let own =
+                program.params(each.repeat).iter().filter(|param| by_row.lanes(**param) == Lanes::Varying).count();
+            let is_shared_read = |value: Value| {
+                matches!(program.def(value).op, Op::Load(_))
+                    && by_row.lanes(value) == UNIFORM
+                    && along_x.lanes(value) != UNIFORM
+            };
+            each.body.visit(&mut |inner| {
+                shares_reads |= own > 0 && matches!(inner, Stmt::Let(value) if is_shared_read(*value))
+            });
+            carried = carried.max(own);
+        }
+        _ => {}
+    });
+    let is_planar = program.interface.outputs.iter().all(|output| output.width == 1);
+    if shares_reads && !branches_by_row && is_planar && program.computed().len() < 200 {
+        (4 / carried).max(1)
+    } else {
+        1
+    }
+}
+
+/// The program for `rows` rows from `thread.y` on. It has the outputs once for each, row by row.
+pub fn stack_rows(old: &Program, rows: usize) -> Program {
+    rebuild(old, |map| {
+        map.b.edit_interface(|interface| interface.outputs = interface.outputs.repeat(rows));
+        Stack { map, by_row: by_row(old), rows, copies: vec![Vec::new(); old.defs.len()] }.block(&old.body);
+    })
+}
+
+struct Stack<'a> {
+    map: Mapping<'a>,
+    by_row: Analysis,
+    rows: usize,
+    /// The values that depend on the row, once for each.
+    copies: Vec<Vec<Value>>,
+}
+
+impl Stack<'_> {
+    fn count(&self, value: Value) -> usize {
+        if self.by_row.lanes(value) == UNIFORM { 1 } else { self.rows }
+    }
+
+    fn in_row(&self, value: Value, row: usize) -> Value {
+        self.copies[value.index()].get(row).copied().unwrap_or_else(|| self.map.get(value).value)
+    }
+
+    fn record(&mut self, value: Value, copies: Vec<Value>) {
+        self.map.set_all(&[value], &copies);
+        self.copies[value.index()] = copies;
+    }
+}
+
+impl<'a> Rewrite<'a> for Stack<'a> {
+    fn map(&mut self) -> &mut Mapping<'a> {
+        &mut self.map
+    }
+
+    fn define(&mut self, value: Value) {
+        let (b, def) = (self.map.b, self.map.old.def(value));
+        let copy = |row: usize| match def.op {
+            Op::Thread(1) => b.apply(def.op, &[]) + row as i32,
+            op => b.apply(op, &def.args.iter().map(|arg| self.in_row(*arg, row)).collect::<Args>()),
+        };
+        self.record(value, (0..self.count(value)).map(|row| copy(row).value).collect());
+    }
+
+    fn param_types(&mut self, label: Label) -> Vec<Type> {
+        let old = self.map.old;
+        old.params(label).iter().flat_map(|param| vec![old.def(*param).ty; self.count(*param)]).collect()
+    }
+
+    fn send(&mut self, label: Label, args: &[Value]) -> Vec<Value> {
+        let this = &*self;
+        if label == Program::ROOT {
+            return (0..this.rows).flat_map(|row| args.iter().map(move |arg| this.in_row(*arg, row))).collect();
+        }
+        let pairs = this.map.old.params(label).iter().zip(args);
+        pairs.flat_map(|(param, arg)| (0..this.count(*param)).map(|row| this.in_row(*arg, row))).collect()
+    }
+
+    fn receive(&mut self, label: Label, mut new: &[Value]) {
+        for param in self.map.old.params(label) {
+            let copies = new.split_off(..self.count(*param)).expect("`param_types` counted the same copies");
+            self.record(*param, copies.to_vec());
+        }
+    }
+}
