@@ -11,6 +11,6 @@ module.exports = [
   // These kernels use JavaScript's awkward corners on purpose.
   {
     files: ['__test__/support/corpus.js'],
-    rules: { 'no-fallthrough': 'off', 'no-redeclare': 'off', 'no-unused-vars': 'off' },
+    rules: { 'no-fallthrough': 'off', 'no-redeclare': 'off', 'no-undef': 'off', 'no-unused-vars': 'off' },
   },
 ];

@@ -126,9 +126,10 @@ onEngines('with no output, there is a cell for each element', (t, gpu) => {
   );
 });
 
-onEngines('an Input may be read with fewer indices, as in gpu.js', (t, gpu) => {
+onEngines('an Input may be read with fewer or more indices, as in gpu.js', (t, gpu) => {
   const values = input(Float32Array.of(1, 2, 3, 4, 5, 6), [2, 3]);
   t.deepEqual(flat(reader(gpu).setOutput([7])(values)), [1, 2, 3, 4, 5, 6, 0]);
+  t.deepEqual(flat(gridReader(gpu)(input([1, 2], [2]))), [1, 2, 0, 0]);
   t.deepEqual(flat(gridReader(gpu)(input([1, 2, 3, 4], [2, 2, 1]))), [1, 2, 3, 4]);
 });
 
@@ -197,6 +198,7 @@ onEngines('a bad setting is named', (t, gpu) => {
     [{ output: [2], graphical: true }, /2 dimensions/],
     [{ output: [1], precision: 'half' }, /`precision`/],
     [{ output: [1], loopMaxIterations: 'many' }, /`loopMaxIterations`/],
+    [{ output: [1], reduce: 'sum' }, /`reduce`/],
     [{ output: [1], randomSeed: 'x' }, /`randomSeed`/],
     [{ output: [1], functions: [3] }, /added function/],
     [{ output: [1], constants: { gain: 'loud' } }, /constant `gain`/],

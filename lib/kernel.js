@@ -45,6 +45,9 @@ const PLAIN_SETTINGS = {
   useLegacyEncoder: false,
 };
 
+/** Ignoring one of these, like any other unknown setting, would silently change what a call means. */
+const UNAVAILABLE_SETTINGS = ['checkBounds', 'format', 'reduce', 'signal', 'timeout'];
+
 /** Holds the plain settings, so that `Kernel` has their types. */
 const Settings = /** @type {new () => Record<keyof typeof PLAIN_SETTINGS, any>} */ (
   /** @type {unknown} */ (
@@ -175,6 +178,8 @@ class Kernel extends Settings {
   mergeSettings(settings) {
     const self = /** @type {any} */ (this);
     for (const [name, value] of Object.entries(upgradeSettings(settings))) {
+      if (value && UNAVAILABLE_SETTINGS.includes(name))
+        throw badArgument(`the setting \`${name}\` is not available in this release`);
       if (value === undefined || !Object.hasOwn(this, name)) continue;
       if (typeof self[setterOf(name)] === 'function') self[setterOf(name)](value);
       else if (['gpu', 'validate', 'onRequestFallback'].includes(name)) self[name] = value;

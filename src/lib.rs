@@ -6,5 +6,5 @@ pub mod cpu;
 pub mod engine;
 pub mod error;
 pub mod headless;
-mod napi;
+pub mod napi;
 pub mod runtime;

@@ -24,7 +24,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cells {
     Numbers,
-    /// Numbers in an `Input` or a `Texture`, which gpu.js lets a kernel read with too few indices.
+    /// Numbers in an `Input` or a `Texture`, which gpu.js lets a kernel read with too few indices, or too many.
     Flat,
     /// Reading a row gives a small array of its own.
     Vectors,

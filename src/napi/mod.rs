@@ -6,7 +6,7 @@
 mod device;
 mod kernel;
 mod module;
-mod texture;
+pub mod texture;
 mod values;
 
 use crate::error::{Code, Result};

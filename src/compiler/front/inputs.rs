@@ -150,6 +150,12 @@ impl<'a> Lowering<'a> {
         Val::View(row)
     }
 
+    /// The rank of a whole `Input`, or of a whole `Texture` of numbers.
+    pub(super) fn flat_rank(&self, view: &View<'a>) -> Option<usize> {
+        let array = &self.arrays[view.arrays[0]];
+        (array.cells == Cells::Flat && view.indices.is_empty()).then_some(array.extents.len())
+    }
+
     /// What gpu.js reads with too few indices: they count for the last axes, and the first of them
     /// runs on through the axes before it.
     pub(super) fn flat_element(&self, view: &View<'a>) -> Option<Term<'a>> {

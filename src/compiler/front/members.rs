@@ -47,10 +47,43 @@ impl<'a> Lowering<'a> {
         if let Some(function) = self.imported_function(member) {
             return function;
         }
+        if let Some(element) = self.with_surplus_indices(member)? {
+            return Ok(element);
+        }
         let object = self.peek_expression(&member.obj)?;
         let key = self.key(&member.prop)?;
         self.property(&object, &key, member.prop.span())
             .or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
+    }
+
+    /// gpu.js gives every `Input` and `Texture` three axes, so a kernel may index those of length 1.
+    fn with_surplus_indices(&mut self, member: &'a MemberExpr) -> Result<Option<Val<'a>>> {
+        let (mut keys, mut object) = (vec![&member.prop], &*member.obj);
+        while let Expr::Member(inner) = object
+            && inner.prop.is_computed()
+        {
+            keys.insert(0, &inner.prop);
+            object = &inner.obj;
+        }
+        let is_plain_read = object.is_ident()
+            || object
+                .as_member()
+                .is_some_and(|constant| constant.obj.as_member().is_some_and(|part| part.obj.is_this()));
+        if !is_plain_read || !member.prop.is_computed() || !(2..=3).contains(&keys.len()) {
+            return Ok(None);
+        }
+        let Val::View(view) = self.peek_expression(object)? else { return Ok(None) };
+        let Some(surplus @ 1..) = self.flat_rank(&view).and_then(|rank| keys.len().checked_sub(rank)) else {
+            return Ok(None);
+        };
+        let (mut value, mut is_in_range) = (Val::View(view), self.b.constant(true));
+        for (position, property) in keys.into_iter().enumerate() {
+            match self.key(property)? {
+                Key::Index(index) if position < surplus => is_in_range = is_in_range & index.eq(0),
+                key => value = self.property(&value, &key, property.span())?,
+            }
+        }
+        Ok(Some(is_in_range.select(self.number(&value, member.span)?, 0.0).into()))
     }
 
     /// Holds back an error about `object`, if an assignment further down a loop may yet make it an array.
