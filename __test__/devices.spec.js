@@ -30,6 +30,17 @@ test('with no libEGL, kernels run on the CPU and the device says why', (t) => {
   for (const error of errors) t.regex(error, /^GPURS_DEVICE.*libEGL.*Install/);
 });
 
+test('a kernel on the CPU engine loads no GL driver', (t) => {
+  const { value } = inProcess(
+    {},
+    "(new GPU({ device: 'cpu' }).createKernel(() => 1, { output: [1] })(), process.report.getReport().sharedObjects)",
+  );
+  t.deepEqual(
+    value.filter((library) => /libEGL|_dri/.test(library)),
+    [],
+  );
+});
+
 glTest('GPURS_DEVICE is the default, unless the mode fixes the engine', (t) => {
   const isCpu = (env) =>
     inProcess(

@@ -9,6 +9,8 @@ function floats(length, seed, lo = 0, hi = 1) {
   });
 }
 
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
 /** The median time of `call` in ms, over about `budget` ms and at least three calls. */
 function medianMs(call, budget = 1000) {
   const times = [];
@@ -18,7 +20,7 @@ function medianMs(call, budget = 1000) {
     call();
     times.push(performance.now() - start);
   }
-  return times.sort((a, b) => a - b)[times.length >> 1];
+  return median(times);
 }
 
-module.exports = { floats, medianMs };
+module.exports = { floats, median, medianMs };

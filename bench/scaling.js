@@ -4,7 +4,7 @@
 // Each figure comes from a fresh process.
 const { execFileSync } = require('node:child_process');
 const { parseArgs } = require('node:util');
-const { medianMs } = require('./data');
+const { median, medianMs } = require('./data');
 
 function double(values) {
   return 2 * values[this.thread.x];
@@ -46,7 +46,7 @@ function measure(call, env = {}, runs = 3) {
         env: { ...process.env, ...env },
       }),
     );
-  return Array.from({ length: runs }, once).sort((a, b) => a - b)[runs >> 1];
+  return median(Array.from({ length: runs }, once));
 }
 
 const { values: options } = parseArgs({ options: { peer: { type: 'string' }, measure: { type: 'string' } } });
@@ -62,7 +62,8 @@ if (options.measure) {
   report('MB beyond the input and the result, for 64M cells', measure(['extraMemory', 64e6]));
   report('time for 160M cells over that for 16M', measure(['cells', 160e6]) / measure(['cells', 16e6]));
   for (const name of ['matmul', 'mandelbrot', 'nbody', 'black-scholes', 'raymarch']) {
-    const [one, two] = ['1', '2'].map((GPURS_THREADS) => measure(['workload', name], { GPURS_THREADS }));
-    report(`${name} on one thread over two`, one / two);
+    const on = (GPURS_THREADS) => measure(['workload', name], { GPURS_THREADS }, 1);
+    // In turns, since a shared machine's speed drifts.
+    report(`${name} on one thread over two`, median(Array.from({ length: 5 }, () => on('1') / on('2'))));
   }
 }

@@ -302,9 +302,9 @@ class Kernel extends Settings {
   /** @param {ArrayLike<unknown>} args */
   #prepare(args) {
     if (this.compiled?.isBuilt && this.compiled.suits(this)) return this.compiled;
-    const { mode, isSupported } = /** @type {typeof Kernel} */ (this.constructor);
-    if (!this.gpu && !isSupported)
-      throw failure('GPURS_DEVICE', `${this.constructor.name} (mode '${mode}') is not supported here`);
+    const Class = /** @type {typeof Kernel} */ (this.constructor);
+    // Asking loads a GL driver, which a kernel that has been given its device can do without.
+    if (!this.gpu && !Class.isSupported) throw failure('GPURS_DEVICE', `${Class.name} is not supported here`);
     this.#device ??= this.gpu?.deviceContext ?? Context.open(this.contract.device);
     this.context ??= this.#device;
     // One that never got as far as a program may still be reading the arguments of an outer call.

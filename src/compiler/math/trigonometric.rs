@@ -28,11 +28,16 @@ impl<'b> Math<'b> {
     fn reduce(self, x: Term<'b>) -> (Term<'b>, Term<'b>) {
         // With a count below `2^limit`, each piece of pi/2 is taken away with no error that matters.
         let (pieces, limit): (&[i32], i32) = match (self.scalar, self.features.mul_add) {
-            (Scalar::F32, MulAdd::Fused) => (&[24, 24, 24], 15),
+            (Scalar::F32, MulAdd::Fused) => (&[24, 24, 24], 20),
             (Scalar::F32, _) => (&[11, 11, 11, 24], 13),
             _ => (&[33, 33, 33, 53], 20),
         };
-        let turns = (x * FRAC_2_PI).nearest();
+        // Past this, floats are whole. A fused sum rounds just once, which keeps the angle small.
+        let whole = 1.5 * 2f64.powi(self.digits() - 1);
+        let turns = match self.features.mul_add {
+            MulAdd::Fused => self.mul_add(x, FRAC_2_PI, whole) - whole,
+            _ => (x * FRAC_2_PI).nearest(),
+        };
         let take_away = |parts: &[Term<'b>]| {
             let next = |(angle, start): (Term<'b>, i32), count: &i32| {
                 let piece = bits(PI_OVER_FOUR, start, *count) * 2f64.powi(1 - start - count);
@@ -99,10 +104,12 @@ impl<'b> Math<'b> {
         })
     }
 
-    /// The sine and cosine of an angle up to an eighth of a turn.
+    /// The sine and cosine of an angle up to an eighth of a turn, or the little more that `reduce` may leave.
     fn sin_cos_small(self, angle: Term<'b>) -> (Term<'b>, Term<'b>) {
         let square = angle * angle;
-        let tail = |first: i32| self.series(square, [0.0, 0.63], 1.0, |n| -alternating(n) / factorial(2 * n + first));
+        let tail = |first: i32| {
+            self.series(square, [0.0, self.pick(0.73, 0.62)], 0.25, |n| -alternating(n) / factorial(2 * n + first))
+        };
         (self.mul_add(angle * square, tail(3), angle), self.mul_add(square, tail(2), 1.0))
     }
 

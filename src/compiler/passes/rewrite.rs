@@ -16,7 +16,9 @@ pub fn rebuild(old: &Program, body: impl FnOnce(Mapping<'_>)) -> Program {
         labels: vec![Program::ROOT; old.labels.len()],
     });
     let mut program = builder.finish();
-    debug_assert_eq!(verify(&program), Ok(()), "in\n{program}");
+    if cfg!(any(test, debug_assertions)) {
+        assert_eq!(verify(&program), Ok(()), "in\n{program}");
+    }
     remove_dead_code(&mut program);
     program
 }
