@@ -26,7 +26,6 @@ use rows::{Job, Worker};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use storage::{HostStorage, prefer_huge_pages};
 use target::Target;
 
@@ -121,13 +120,11 @@ impl CpuKernel {
             .map(|stacked| job.shape[0] * stacked.plan.rows)
             .filter(|stack| stack * threads <= cells);
         let piece = stack.map_or(piece, |stack| (4 * piece).next_multiple_of(stack));
-        let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
-        pool::run_on(threads.min(cells.div_ceil(piece)), || {
+        let pieces = pool::Pieces::new(cells.div_ceil(piece), threads);
+        let failure = OnceLock::new();
+        pool::run_on(pieces.shares(), |thread| {
             let mut worker = Worker::new(job);
-            while let start = next.fetch_add(piece, Ordering::Relaxed)
-                && start < cells
-                && failure.get().is_none()
-            {
+            for start in pieces.for_thread(thread).take_while(|_| failure.get().is_none()).map(|index| index * piece) {
                 if let Err(error) = worker.run(start..cells.min(start + piece)) {
                     failure.get_or_init(|| error);
                 }
