@@ -200,6 +200,7 @@ onEngines('a bad setting is named', (t, gpu) => {
     [{ output: [1], loopMaxIterations: 'many' }, /`loopMaxIterations`/],
     [{ output: [1], reduce: 'sum' }, /`reduce`/],
     [{ output: [1], randomSeed: 'x' }, /`randomSeed`/],
+    [{ output: [1], functions: [Math.abs] }, /no source/],
     [{ output: [1], functions: [3] }, /added function/],
     [{ output: [1], constants: { gain: 'loud' } }, /constant `gain`/],
     [{ output: [1], constants: { gain: [[1], [2, 3]] } }, /constant `gain`\[1\]/],

@@ -28,6 +28,8 @@ const SOURCES = [
   'function (a) { return this.thread.w; }',
   'function (a) { this.color(1, 0, 0); }',
   'async function (a) {}',
+  'function (a) { let f; if (a[0]) f = () => 1; return f(); }',
+  'function (a) { const v = [1, 2]; v[2] = 3; return v; }',
   `function (a) { ${'a[0]; '.repeat(30)}é; ${'a[0]; '.repeat(30)}}`,
 ];
 

@@ -36,6 +36,8 @@ test('source, inlined code and outputs have limits', (t) => {
     code: 'GPURS_LIMIT',
     message: /inlining/,
   });
+  const copies = ['a', 'b', 'c', 'd'].map((name, index) => `const ${'bcde'[index]} = [${Array(500).fill(name)}];`);
+  t.throws(() => run(gpu, `function (a) { ${copies.join('')} }`, 1), { code: 'GPURS_LIMIT' });
   for (const output of [[2 ** 33], [65536, 65536]])
     t.throws(() => gpu.createKernel('() => 1', { output })(), { code: 'GPURS_LIMIT', message: /2147483647/ });
   t.throws(() => gpu.createKernel('() => [1, 2]', { output: [2 ** 30] })(), { code: 'GPURS_LIMIT' });

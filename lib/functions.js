@@ -15,7 +15,12 @@ const NAME = /^(?:\s|\/\*[^]*?\*\/|\/\/.*)*(?:function\s+)?(?!function\b)([\p{ID
  * @param {string} what
  */
 function textOf(source, what) {
-  if (typeof source === 'function') return Function.prototype.toString.call(source);
+  if (typeof source === 'function') {
+    const text = Function.prototype.toString.call(source);
+    if (/^[^{]*\{\s*\[native code\]\s*\}$/.test(text))
+      throw badArgument(`${what} is a bound or built-in function, which has no source to compile`);
+    return text;
+  }
   if (typeof source === 'string') return source;
   throw badArgument(`${what} is not a function or the source of one, but ${describe(source)}`);
 }

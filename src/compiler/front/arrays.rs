@@ -24,6 +24,10 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn new_list(&mut self, values: &[Val<'a>]) -> Val<'a> {
         let items = values.iter().map(|value| self.place_holding(value)).collect();
+        self.list_of(items)
+    }
+
+    pub(super) fn list_of(&mut self, items: Vec<Place<'a>>) -> Val<'a> {
         let identity = self.b.declare(Scalar::I32, self.new_identity());
         Val::List(self.register(List { identity, items, is_copy: false }))
     }
@@ -67,11 +71,7 @@ impl<'a> Lowering<'a> {
         span: Span,
     ) -> Result<()> {
         let known = index.constant().map(|index| index.int() as usize);
-        if known.is_some_and(|position| position >= list.items.len()) && !list.items.is_empty() {
-            // It may be in a branch that never runs, as with a computed index that is out of range.
-            return Ok(());
-        }
-        if list.items.is_empty() {
+        if known.unwrap_or(0) >= list.items.len() {
             return Err(self.unsupported(span, "arrays that grow", "Make it at its full length, as in `[0, 0, 0]`."));
         }
         self.lists.retain(|(other, _)| other.strong_count() > 0);

@@ -183,11 +183,7 @@ impl<'a> Lowering<'a> {
         if self.regions.len() == exit.depth && !exit.returned_early {
             exit.only_result = Some(value);
         } else if matches!(value, Val::Function(_)) {
-            return Err(self.unsupported(
-                span,
-                "choosing a function at run time",
-                "Call each function in its own branch.",
-            ));
+            return Err(self.function_chosen_late(span));
         } else {
             exit.returned_early = true;
             self.assign_slot(&slot, &value, span)?;

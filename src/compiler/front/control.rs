@@ -97,6 +97,7 @@ impl<'a> Lowering<'a> {
             let value = arm(this, taken)?;
             this.assign_slot(&slot, &value, span)
         })?;
+        self.check_readable(&slot, span)?;
         Ok(self.peek_slot(&slot))
     }
 

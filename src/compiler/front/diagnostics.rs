@@ -31,6 +31,10 @@ impl Lowering<'_> {
         Code::Compile.error(format!("{problem}\n{}\n{fix}", self.excerpt(span)))
     }
 
+    pub(super) fn function_chosen_late(&self, span: Span) -> Error {
+        self.unsupported(span, "choosing a function at run time", "Call each function in its own branch.")
+    }
+
     pub(super) fn unsupported(&self, span: Span, construct: &str, fix: &str) -> Error {
         self.error(span, &format!("kernels do not support {construct}"), fix)
     }

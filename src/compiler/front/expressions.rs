@@ -21,8 +21,13 @@ impl<'a> Lowering<'a> {
             Expr::Lit(Lit::Str(text)) if let Some(signal) = loop_signal(text) => Ok(self.b.constant(signal).into()),
             Expr::Lit(Lit::Null(_)) => Ok(Val::Primitive(Primitive::null(self.b))),
             Expr::Array(array) => {
-                let items = self.spread_all(array.elems.iter().map(Option::as_ref))?;
-                Ok(self.new_list(&items))
+                let values = self.spread_all(array.elems.iter().map(Option::as_ref))?;
+                // Each element may be a large array, which is copied.
+                let items = values
+                    .iter()
+                    .map(|value| self.check_size().map(|()| self.place_holding(value)))
+                    .collect::<Result<_>>()?;
+                Ok(self.list_of(items))
             }
             Expr::Member(member) => self.member(member).map(|value| self.keep(value)),
             Expr::Call(call) => self.call(call),

@@ -71,6 +71,8 @@ struct SlotState<'a> {
     place: RefCell<Place<'a>>,
     /// Until then it has held only `undefined`, which fits every shape.
     is_shaped: Cell<bool>,
+    /// If it holds a function, the region that assigned it. Outside that, it might hold anything.
+    fixed_in: Cell<Option<usize>>,
 }
 
 impl Slot<'_> {
@@ -242,7 +244,15 @@ impl<'a> Lowering<'a> {
             what: what.into(),
             place: RefCell::new(place),
             is_shaped: Cell::new(shape.is_some()),
+            fixed_in: Cell::default(),
         }))
+    }
+
+    pub(super) fn check_readable(&self, slot: &Slot<'a>, span: Span) -> Result<()> {
+        match slot.0.fixed_in.get() {
+            Some(region) if !self.regions.contains(&region) => Err(self.function_chosen_late(span)),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn peek_slot(&self, slot: &Slot<'a>) -> Val<'a> {
@@ -254,13 +264,16 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn assign_slot(&mut self, slot: &Slot<'a>, value: &Val<'a>, span: Span) -> Result<()> {
-        let SlotState { key, what, place, is_shaped } = &*slot.0;
+        let SlotState { key, what, place, is_shaped, fixed_in } = &*slot.0;
         if !value.is_surely_nullish() {
             let held = place.borrow().shape();
             let needed =
                 if is_shaped.replace(true) { self.join_shapes(&held, &value.shape()) } else { Some(value.shape()) };
             match needed {
-                Some(Shape::Fixed) => *place.borrow_mut() = Place::Fixed(value.clone()),
+                Some(Shape::Fixed) => {
+                    *place.borrow_mut() = Place::Fixed(value.clone());
+                    fixed_in.set(self.regions.last().copied());
+                }
                 Some(shape) if shape == held => {}
                 Some(shape) => {
                     *place.borrow_mut() = self.place(&shape);

@@ -187,8 +187,10 @@ impl<'a> Lowering<'a> {
     pub(super) fn read_name(&mut self, name: &'a Ident, is_kept: bool) -> Result<Val<'a>> {
         match self.variable(&name.sym).map(|variable| variable.state.clone()) {
             Some(State::Bound(value)) => Ok(value),
-            Some(State::Stored(slot)) if is_kept => Ok(self.read_slot(&slot)),
-            Some(State::Stored(slot)) => Ok(self.peek_slot(&slot)),
+            Some(State::Stored(slot)) => {
+                self.check_readable(&slot, name.span)?;
+                Ok(if is_kept { self.read_slot(&slot) } else { self.peek_slot(&slot) })
+            }
             Some(State::Dead) => Err(self.used_too_early(name)),
             // As in gpu.js, a native function wins over an added one.
             None if let Some(index) = self.module.natives.iter().rposition(|native| name.sym == native.name) => {
@@ -238,11 +240,7 @@ impl<'a> Lowering<'a> {
             State::Dead if !initializes => return Err(self.used_too_early(name)),
             State::Stored(slot) if !always_runs => return self.assign_slot(&slot, &value, span),
             State::Bound(_) if !always_runs => {
-                return Err(self.unsupported(
-                    span,
-                    "choosing a function at run time",
-                    "Call each function in its own branch.",
-                ));
+                return Err(self.function_chosen_late(span));
             }
             _ if !changes_again || value.shape() == Shape::Fixed => State::Bound(value),
             _ => {
