@@ -4,6 +4,8 @@ export interface DeviceInfo {
   kind: 'hardware' | 'software' | 'cpu';
   name: string;
   reason?: string;
+  hasDoubles: boolean;
+  limits: Record<string, number>;
 }
 
 export class Device {
@@ -34,6 +36,8 @@ export class Module {
   parameters(): { names: string[]; required: number; takesMore: boolean };
   reachable(): string[];
 }
+
+export function encodePng(pixels: ArrayBufferView, width: number, height: number): Buffer;
 
 export function createSlot(owner: object): number;
 export function releaseSlot(id: number): void;

@@ -38,6 +38,11 @@ pub type Attempt<T> = std::result::Result<T, Failure>;
 pub trait Engine: Send + Sync {
     fn features(&self) -> Features;
 
+    /// For people: each limit by its name in JavaScript.
+    fn limits(&self) -> Vec<(&'static str, usize)> {
+        Vec::new()
+    }
+
     /// `program` comes from `compiler::optimize`.
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>>;
 

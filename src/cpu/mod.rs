@@ -59,6 +59,10 @@ impl Engine for CpuEngine {
         Features { mul_add: self.target.mul_add(), float64: true, exact_division: true, any_angle: true }
     }
 
+    fn limits(&self) -> Vec<(&'static str, usize)> {
+        vec![("threads", pool::thread_count()), ("vectorBits", 32 * self.target.vector_lanes())]
+    }
+
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
         if let Some(native) = program.interface.natives.first() {
             return Err(Failure::Unsupported(format!("the kernel calls the GLSL function `{}`", native.name)));

@@ -73,6 +73,12 @@ impl Engine for GlEngine {
         }
     }
 
+    fn limits(&self) -> Vec<(&'static str, usize)> {
+        let Capabilities { max_buffer_bytes, max_bindings, target, .. } = self.capabilities();
+        let loops = target.loop_budget.map(|_| ("loopIterations", usize::from(u16::MAX)));
+        [("bufferBytes", *max_buffer_bytes), ("buffers", *max_bindings)].into_iter().chain(loops).collect()
+    }
+
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
         let Capabilities { target, max_bindings, .. } = self.capabilities();
         let shader = glsl::generate(&program, *target)?;

@@ -2,12 +2,15 @@ use super::{Status, guarded};
 use crate::runtime::{self, DeviceKind, Request};
 use napi::{Either, Result};
 use napi_derive::napi;
+use std::collections::BTreeMap;
 
 #[napi(object)]
 pub struct DeviceInfo {
     pub kind: String,
     pub name: String,
     pub reason: Option<String>,
+    pub has_doubles: bool,
+    pub limits: BTreeMap<String, f64>,
 }
 
 impl DeviceInfo {
@@ -17,7 +20,8 @@ impl DeviceInfo {
             DeviceKind::Software => "software",
             DeviceKind::Cpu | DeviceKind::Reference => "cpu",
         };
-        DeviceInfo { kind: kind.into(), name: device.name.clone(), reason }
+        let limits = device.limits().into_iter().map(|(name, limit)| (name.into(), limit as f64)).collect();
+        DeviceInfo { kind: kind.into(), name: device.name.clone(), reason, has_doubles: device.has_float64(), limits }
     }
 }
 

@@ -6,6 +6,7 @@
 mod device;
 mod kernel;
 mod module;
+pub mod png;
 pub mod texture;
 mod values;
 

@@ -146,6 +146,14 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
 }
 
 impl Device {
+    pub fn limits(&self) -> Vec<(&'static str, usize)> {
+        self.engine.limits()
+    }
+
+    pub fn has_float64(&self) -> bool {
+        self.engine.features().float64
+    }
+
     /// Where a kernel goes that this device cannot run.
     pub(super) fn other_engine(&self) -> Result<&'static Device> {
         choose(if self.kind == DeviceKind::Cpu { &Request::AnyGl } else { &Request::Cpu }).map(|(device, _)| device)
