@@ -5,7 +5,7 @@ const { badArgument, describe, failure } = require('./errors');
 /**
  * @typedef {Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array | Int32Array | Uint32Array
  *   | Float32Array | Float64Array} TypedArray
- * @typedef {{ new (length: number): TypedArray, name: string }} TypedArrayClass
+ * @typedef {{ new (length: number): TypedArray, name: string, BYTES_PER_ELEMENT: number }} TypedArrayClass
  * @typedef {{ values: TypedArray, extents: number[] }} Flat The outermost extent comes first.
  */
 
@@ -86,7 +86,7 @@ function checkAttached(array, what) {
 const nested = new WeakMap();
 
 /**
- * @param {Float32Array} values
+ * @param {TypedArray} values
  * @param {number[]} extents
  * @returns {any}
  */
@@ -94,10 +94,10 @@ function nest(values, extents) {
   if (extents.length === 1) return values;
   const { buffer, byteOffset } = values;
   const length = extents[extents.length - 1];
-  /** @type {Float32Array[]} */
-  const rows = new Array(values.length / length);
-  for (let row = 0; row < rows.length; row++)
-    rows[row] = new Float32Array(buffer, byteOffset + 4 * row * length, length);
+  const [Type, stride] = [/** @type {any} */ (values.constructor), length * values.BYTES_PER_ELEMENT];
+  /** @type {TypedArray[]} */
+  const rows = new Array(extents.slice(0, -1).reduce((product, extent) => product * extent));
+  for (let row = 0; row < rows.length; row++) rows[row] = new Type(buffer, byteOffset + row * stride, length);
   /** @type {any[]} */
   let result = rows.slice();
   for (let axis = extents.length - 2; axis > 0; axis--) result = split(result, extents[axis]);
@@ -207,7 +207,8 @@ function flatten(array, what, Float, spare) {
   const count = extents.reduce((product, extent) => product * extent);
   checkLength(count, what);
   const rows = rowsOf(array, extents, what);
-  if (known && known.rows.length === rows.length && rows.every((row, index) => row === known.rows[index])) {
+  const suits = known && (Float === Float64Array || !(known.values instanceof Float64Array));
+  if (suits && known.rows.length === rows.length && rows.every((row, index) => row === known.rows[index])) {
     return { values: known.values, extents };
   }
 

@@ -1,55 +1,28 @@
 'use strict';
-// Describes one call to the addon: numbers in one array, which src/napi/values.rs reads, and
-// everything that has memory in a list.
-const { checkAttached, flatten, isArray, typedArrayClass } = require('./arrays');
-const { badArgument, describe } = require('./errors');
-const { flattenImage, flattenImages, isImage } = require('./images');
-const { Input, extentsOf: inputExtents } = require('./input');
-const { Texture, extentsOf, slotOf } = require('./texture');
+// Describes one synchronous call to the addon: numbers in one array, which src/napi/values.rs
+// reads, and everything that has memory in a list. Nothing is copied.
+const { Reader } = require('./reader');
+const { Slot } = require('./slot');
 
-/** @typedef {import('./arrays').TypedArray} TypedArray */
-
-const [NUMBER, BOOLEAN, UNUSABLE] = [0, 1, 2];
-const [NUMBERS, VECTORS, PIXELS, FLAT] = [0, 64, 128, 192];
-const RANK = 8;
-/** @type {Record<string, number>} */
-const ELEMENTS = {
-  Int8Array: 0,
-  Uint8Array: 1,
-  Uint8ClampedArray: 1,
-  Int16Array: 2,
-  Uint16Array: 3,
-  Int32Array: 4,
-  Uint32Array: 5,
-  Float32Array: 6,
-  Float64Array: 7,
-};
 /** The counts of inputs and of parameters. */
 const HEADER = 2;
 /** The output's size, and the random seed. */
 const FIXED_PARAMS = 5;
-/** A flat copy up to this size is kept for the next call, which then pays for no fresh pages. */
-const MAX_SPARE_BYTES = 8 << 20;
 
-class Call {
+class Call extends Reader {
   /** @type {(ArrayBufferView | number)[]} */
   memory = [];
-  /** @type {unknown[]} A slot's number in `memory` would not keep it from being collected. */
-  slots = [];
-  /** @type {(TypedArray | undefined)[]} */
-  #spares = [];
-  #nextType = 0;
+  /** @type {(Slot | import('./shared-arrays').SharedArray)[]} By position in `memory`, where a slot's number keeps nothing alive. */
+  owners = [];
   #nextParam = 0;
 
   /**
    * @param {number} inputCount
-   * @param {{ Float: import('./arrays').TypedArrayClass, readsDoubles: boolean }} numbers The type
-   *   that plain numbers get, and whether the device takes a Float64Array as it is.
+   * @param {import('./reader').Reading} reading
    */
-  constructor(inputCount, { Float, readsDoubles }) {
+  constructor(inputCount, reading) {
+    super(reading);
     this.inputCount = inputCount;
-    this.Float = Float;
-    this.readsDoubles = readsDoubles;
     this.words = new Float64Array(HEADER + FIXED_PARAMS + 5 * inputCount);
     this.words[0] = inputCount;
   }
@@ -67,52 +40,8 @@ class Call {
     words[first + 3] = random.next();
     words[first + 4] = random.next();
     words[1] = FIXED_PARAMS;
-    this.#nextType = HEADER;
+    this.count = 0;
     this.#nextParam = first + FIXED_PARAMS;
-  }
-
-  /**
-   * @param {unknown} value
-   * @param {string} what
-   * @param {boolean} holdsVectors Whether its declared type is an array of short arrays.
-   * @returns {boolean} False if a kernel cannot take such a value.
-   */
-  add(value, what, holdsVectors) {
-    if (typeof value === 'number' || typeof value === 'boolean') {
-      this.words[this.#nextType++] = typeof value === 'number' ? NUMBER : BOOLEAN;
-      this.#param(+value);
-    } else if (Array.isArray(value) && isImage(value[0])) {
-      this.#flat(flattenImages(value, what), PIXELS);
-    } else if (isArray(value)) {
-      this.#array(value, what, holdsVectors ? VECTORS : NUMBERS);
-    } else if (value instanceof Texture) {
-      this.slots.push(value.texture);
-      const { output, width, isPixels } = value.shape;
-      const type = isPixels ? ELEMENTS.Uint8Array + PIXELS : ELEMENTS.Float32Array + (width > 1 ? VECTORS : FLAT);
-      this.#buffer(slotOf(value, what).id, type, extentsOf(output, width));
-    } else if (value instanceof Input) {
-      if (typedArrayClass(value.value)) checkAttached(/** @type {TypedArray} */ (value.value), what);
-      this.#array(value.value, what, FLAT, inputExtents(value, what));
-    } else if (isImage(value)) {
-      this.#flat(flattenImage(value, what), PIXELS);
-    } else {
-      this.words[this.#nextType++] = UNUSABLE;
-      return false;
-    }
-    return true;
-  }
-
-  /**
-   * @param {unknown} value
-   * @param {string} what
-   * @param {boolean} holdsVectors
-   */
-  addArgument(value, what, holdsVectors) {
-    if (!this.add(value, what, holdsVectors)) {
-      throw badArgument(
-        `${what} is ${describe(value)}; pass a number, a boolean, an array, an Input, a Texture or an image`,
-      );
-    }
   }
 
   /** @param {number} value */
@@ -121,45 +50,30 @@ class Call {
     this.words[1]++;
   }
 
-  /**
-   * @param {ArrayLike<any>} array
-   * @param {string} what
-   * @param {number} cells
-   * @param {number[]} [extents]
-   */
-  #array(array, what, cells, extents) {
-    const Type = typedArrayClass(array);
-    if (Type && (Type !== Float64Array || this.readsDoubles)) {
-      const values = /** @type {TypedArray} */ (array);
-      checkAttached(values, what);
-      return this.#buffer(values, ELEMENTS[Type.name] + cells, extents ?? [values.length]);
-    }
-    const index = this.#nextType - HEADER;
-    const flat = flatten(array, what, this.Float, this.#spares[index]);
-    this.#spares[index] = flat.isCopy && flat.values.byteLength <= MAX_SPARE_BYTES ? flat.values : undefined;
-    if (extents && flat.extents.length > 1)
-      throw badArgument(`${what} is an Input of nested arrays; give it flat values`);
-    this.#flat({ values: flat.values, extents: extents ?? flat.extents }, cells);
+  /** @type {Reader['keepScalar']} */
+  keepScalar(type, value) {
+    this.words[HEADER + this.count] = type;
+    if (value !== undefined) this.#param(value);
   }
 
-  /**
-   * @param {import('./arrays').Flat} flat
-   * @param {number} cells
-   */
-  #flat({ values, extents }, cells) {
-    this.#buffer(values, ELEMENTS[values[Symbol.toStringTag]] + cells, extents);
-  }
-
-  /**
-   * @param {ArrayBufferView | number} memory
-   * @param {number} type
-   * @param {number[]} extents
-   */
-  #buffer(memory, type, extents) {
-    this.words[this.#nextType++] = type + RANK * extents.length;
+  /** @type {Reader['keepArray']} */
+  keepArray(type, extents, memory, shared) {
+    this.words[HEADER + this.count] = type;
     for (const extent of extents) this.#param(extent);
-    this.memory.push(memory);
+    const owner = memory instanceof Slot ? memory : shared;
+    if (owner) this.owners[this.memory.length] = owner;
+    this.memory.push(memory instanceof Slot ? memory.id : memory);
   }
 }
 
-module.exports = { Call };
+/**
+ * The same words as a `Call` has, for inputs that have been read already.
+ * @param {{ type: number, params: number[] }[]} items
+ * @param {number[]} fixedParams
+ */
+function wordsOf(items, fixedParams) {
+  const params = [...fixedParams, ...items.flatMap((item) => item.params)];
+  return new Float64Array([items.length, params.length, ...items.map((item) => item.type), ...params]);
+}
+
+module.exports = { Call, wordsOf };

@@ -2,6 +2,7 @@
 const { badArgument } = require('./errors');
 const { Kernel } = require('./kernel');
 const { Texture } = require('./texture');
+const { tracing } = require('./tracing');
 
 /**
  * While `combined` runs, each kernel gives a fresh texture, so it may be used more than once.
@@ -17,6 +18,7 @@ function combineKernels(shortcuts, combined) {
 
   /** @this {unknown} @param {unknown[]} args */
   const run = function (...args) {
+    for (const { queue } of kernels) queue.flush();
     const settings = kernels.map(({ pipeline, immutable, asyncMode }) => ({ pipeline, immutable, asyncMode }));
     /** @type {unknown[]} */
     const intermediates = [];
@@ -37,6 +39,7 @@ function combineKernels(shortcuts, combined) {
   };
   /** @this {unknown} @param {unknown[]} args */
   return function (...args) {
+    if (tracing.record) return combined.apply(this, args);
     return kernels.some(({ asyncMode }) => asyncMode)
       ? new Promise((resolve) => resolve(run.apply(this, args)))
       : run.apply(this, args);

@@ -1,34 +1,31 @@
 'use strict';
 // `mode: 'dev'`: the function itself in a loop, so that breakpoints and closures work.
 const { allocate, isArray, nest } = require('./arrays');
+const { boundsError, toPlain, watch, withLenientAtomics } = require('./dev-values');
 const { failure } = require('./errors');
-const { isJavaScript } = require('./functions');
-const { channelsOf, isImage } = require('./images');
-const { Input } = require('./input');
+const { isJavaScript, mentions } = require('./functions');
 const { Kernel } = require('./kernel');
-const { checkedOutput } = require('./settings');
-const { Texture, extentsOf } = require('./texture');
+const { now } = require('./queue');
+const { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout, resultClass } = require('./settings');
+const { extentsOf } = require('./texture');
+const { tracing } = require('./tracing');
 
-/**
- * What a kernel indexes, for values that are not arrays in JavaScript.
- * @param {any} value
- * @returns {any}
- */
-function toPlain(value) {
-  if (value instanceof Input || value instanceof Texture) return value.toArray();
-  if (Array.isArray(value) && isImage(value[0])) return value.map(toPlain);
-  return isImage(value) ? nest(channelsOf(value, 'an image'), [value.height, value.width, 4]) : value;
-}
+/** @type {Record<string, (a: number, b: number) => number>} */
+const REDUCTIONS = { sum: (a, b) => a + b, min: Math.min, max: Math.max };
 
 /** Gathers one result's cells, which may be numbers or short arrays. */
 class Cells {
-  /** @type {Float32Array | null} */
+  /** @type {import('./arrays').TypedArray | null} */
   #values = null;
   #width = 1;
 
-  /** @param {number[]} output */
-  constructor(output) {
+  /**
+   * @param {number[]} output
+   * @param {import('./arrays').TypedArrayClass} Type
+   */
+  constructor(output, Type) {
     this.output = output;
+    this.Type = Type;
     this.count = output.reduce((product, extent) => product * extent);
   }
 
@@ -39,13 +36,18 @@ class Cells {
   set(cell, value) {
     if (value == null) return;
     if (!this.#values) this.#width = isArray(value) ? value.length : 1;
-    this.#values ??= allocate(Float32Array, this.count * this.#width, 'the result');
+    this.#values ??= allocate(this.Type, this.count * this.#width, 'the result');
     if (isArray(value)) this.#values.set(value, cell * this.#width);
     else this.#values[cell] = value;
   }
 
-  toArray() {
-    return nest(this.#values ?? new Float32Array(this.count), extentsOf(this.output, this.#width));
+  /** @param {string | null} reduce */
+  toResult(reduce) {
+    const values = this.#values ?? new this.Type(this.count);
+    if (!reduce) return nest(values, extentsOf(this.output, this.#width));
+    if (this.#width > 1)
+      throw failure('GPURS_COMPILE', 'a kernel with `reduce` cannot return an array. Return a number');
+    return /** @type {Float64Array} */ (values).reduce((all, cell) => REDUCTIONS[reduce](all, cell));
   }
 }
 
@@ -55,8 +57,6 @@ class DevKernel extends Kernel {
 
   /** @type {Function | null} */
   #original;
-  /** @type {ReturnType<Kernel['readPicture']>} */
-  #pixels = null;
 
   /** @param {ConstructorParameters<typeof Kernel>} args */
   constructor(...args) {
@@ -108,33 +108,66 @@ class DevKernel extends Kernel {
    * @returns {any}
    */
   run(...args) {
+    if (tracing.record) return tracing.record(this, args);
+    const results = this.compute(checkedOutput(this, args), args);
+    if (this.graphical) this.show(results[0]);
+    return this.collect(
+      results.map((result, index) => (this.graphical && index === 0 ? undefined : this.#finish(result))),
+    );
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @returns {any}
+   */
+  exec(...args) {
+    if (tracing.record) return tracing.record(this, args);
+    return this.queue.add(() => ({ signal: checkedSignal(this.signal), work: now(() => this.run(...args)) }));
+  }
+
+  /** @param {any} pixels */
+  show(pixels) {
+    this.picture.show(pixels);
+  }
+
+  /**
+   * @param {number[]} output
+   * @param {unknown[]} args
+   * @returns {any[]} The kernel's result or its pixels, then each sub-kernel's result.
+   */
+  compute(output, args, constants = this.constants) {
     const original = this.subKernels ? null : this.#original;
     try {
-      return this.#runCells(original, args);
+      return this.#runCells(original, output, args, constants);
     } catch (error) {
       const isMissing = (/** @type {{ name: string | null }} */ { name }) =>
         String(error) === `ReferenceError: ${name} is not defined`;
       if (!original || ![...this.functions, ...this.nativeFunctions].some(isMissing)) throw error;
       this.#original = null;
-      return this.#runCells(null, args);
+      return this.#runCells(null, output, args, constants);
     }
   }
 
   /**
    * @param {Function | null} original
+   * @param {number[]} output
    * @param {unknown[]} args
+   * @param {object | null} constants
    */
-  #runCells(original, args) {
-    const output = checkedOutput(this, args);
+  #runCells(original, output, args, constants) {
+    checkCompileSettings(this);
+    const timeout = checkedTimeout(this.timeout);
+    const deadline = timeout && performance.now() + timeout;
     const [width, height = 1, depth = 1] = output;
     const data = this.graphical ? allocate(Uint8ClampedArray, 4 * width * height, 'the picture') : null;
     const thread = { x: 0, y: 0, z: 0 };
+    const onFault = this.checkBounds ? boundsError(thread) : null;
+    const seen = (/** @type {unknown} */ value, /** @type {string} */ name) =>
+      onFault ? watch(toPlain(value), name, onFault) : toPlain(value);
     const self = {
       thread,
       output: { x: width, y: height, z: depth },
-      constants: Object.fromEntries(
-        Object.entries(this.constants ?? {}).map(([name, value]) => [name, toPlain(value)]),
-      ),
+      constants: Object.fromEntries(Object.entries(constants ?? {}).map(([name, value]) => [name, seen(value, name)])),
       color(/** @type {any[]} */ ...channels) {
         const [r = 0, g = 0, b = 0, a = 1] = isArray(channels[0]) ? Array.from(channels[0]) : channels;
         data?.set(
@@ -143,31 +176,34 @@ class DevKernel extends Kernel {
         );
       },
     };
-    const results = Array.from({ length: 1 + (this.subKernels?.length ?? 0) }, () => new Cells(output));
+    const results = Array.from(
+      { length: 1 + (this.subKernels?.length ?? 0) },
+      () => new Cells(output, resultClass(this)),
+    );
     let cell = 0;
     const kernel = original ?? this.#evaluate(self, (index, value) => results[index + 1].set(cell, value));
-    const plainArgs = args.map(toPlain);
-    for (; cell < results[0].count; cell++) {
-      Object.assign(thread, {
-        x: cell % width,
-        y: Math.floor(cell / width) % height,
-        z: Math.floor(cell / width / height),
-      });
-      results[0].set(cell, kernel.apply(self, plainArgs));
-    }
-    this.#pixels = data && { width, height, data };
-    return this.collect(
-      results.map((cells, index) => (data && index === 0 ? undefined : this.#finish(cells.toArray()))),
-    );
+    const names = onFault ? this.argumentNames : [];
+    const plainArgs = args.map((arg, index) => seen(arg, names[index] ?? 'arguments'));
+    const runAll = () => {
+      for (; cell < results[0].count; cell++) {
+        if (deadline && performance.now() > deadline)
+          throw failure('GPURS_TIMEOUT', `the kernel was stopped, as its \`timeout\` of ${timeout} ms had passed`);
+        Object.assign(thread, {
+          x: cell % width,
+          y: Math.floor(cell / width) % height,
+          z: Math.floor(cell / width / height),
+        });
+        results[0].set(cell, kernel.apply(self, plainArgs));
+      }
+    };
+    if (mentions(this, 'Atomics')) withLenientAtomics(onFault, runAll);
+    else runAll();
+    return results.map((cells, index) => (data && index === 0 ? { width, height, data } : cells.toResult(this.reduce)));
   }
 
   /** @param {any} result As in gpu.js, a pipeline's arrays answer `toArray` too. */
   #finish(result) {
-    return this.pipeline ? Object.defineProperty(result, 'toArray', { value: () => result }) : result;
-  }
-
-  readPicture() {
-    return this.#pixels && { ...this.#pixels, data: this.#pixels.data.slice() };
+    return this.pipeline && !this.reduce ? Object.defineProperty(result, 'toArray', { value: () => result }) : result;
   }
 }
 

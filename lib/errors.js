@@ -1,6 +1,9 @@
 'use strict';
 
-/** @typedef {'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_DEVICE'} Code */
+/**
+ * @typedef {'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_TIMEOUT'
+ *   | 'GPURS_BOUNDS' | 'GPURS_DEVICE'} Code
+ */
 
 /**
  * @param {Code} code

@@ -1,7 +1,8 @@
 'use strict';
 // The call graph of a kernel's functions, as the compiler sees it.
+const { reachableFrom } = require('./addon');
 const { badArgument, inThisRealm } = require('./errors');
-const { moduleOf, parametersOf, toAddedFunction } = require('./functions');
+const { parametersOf, sourcesOf, toAddedFunction } = require('./functions');
 
 class FunctionNode {
   /**
@@ -77,7 +78,9 @@ class FunctionBuilder {
   traceFunctionCalls(name = 'kernel', names = []) {
     const functions = Object.entries(this.functionMap).map(([name, { source }]) => ({ name, source }));
     const [root, { nativeFunctions }] = [this.functionMap[name], this];
-    const callees = root ? inThisRealm(() => moduleOf(root.source, { functions, nativeFunctions }).reachable()) : [];
+    const callees = root
+      ? inThisRealm(() => reachableFrom(sourcesOf(root.source, { functions, nativeFunctions })))
+      : [];
     const found = this.#sourceOf(name) === undefined ? [] : [name, ...callees];
     names.push(...new Set(found.filter((each) => !names.includes(each))));
     return names;

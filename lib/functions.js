@@ -1,6 +1,6 @@
 'use strict';
 // The many ways in which gpu.js lets functions be given, brought to one form each.
-const { Module } = require('./addon');
+const addon = require('./addon');
 const { badArgument, describe, inThisRealm } = require('./errors');
 
 /**
@@ -43,9 +43,9 @@ function isJavaScript(source) {
  * @param {{ functions?: { name: string | null, source: string }[], subKernels?: NamedSource[] | null,
  *   nativeFunctions?: NamedSource[], injectedNative?: string | null }} [parts]
  */
-function moduleOf(kernel, { functions = [], subKernels, nativeFunctions = [], injectedNative } = {}) {
+function sourcesOf(kernel, { functions = [], subKernels, nativeFunctions = [], injectedNative } = {}) {
   const injected = injectedNative ?? '';
-  const sources = {
+  return {
     kernel,
     functions: [...functions, ...nativeFunctions.filter(({ source }) => isJavaScript(source))].map(
       ({ name, source }) => ({ name: name ?? '', source }),
@@ -55,12 +55,21 @@ function moduleOf(kernel, { functions = [], subKernels, nativeFunctions = [], in
     natives: nativeFunctions.filter(({ source }) => !isJavaScript(source)),
     injected: isJavaScript(injected) ? '' : injected,
   };
-  return inThisRealm(() => new Module(sources));
+}
+
+/**
+ * Whether any of a kernel's sources has `name` in it.
+ * @param {import('./kernel').Kernel} kernel
+ * @param {string} name
+ */
+function mentions({ source, functions, subKernels, nativeFunctions, injectedNative }, name) {
+  const parts = [{ source }, { source: injectedNative ?? '' }, ...functions, ...(subKernels ?? []), ...nativeFunctions];
+  return parts.some((part) => part.source.includes(name));
 }
 
 /** @param {string} source */
 function parametersOf(source) {
-  return inThisRealm(() => moduleOf(source).parameters());
+  return inThisRealm(() => addon.parametersOf(sourcesOf(source)));
 }
 
 /**
@@ -138,9 +147,10 @@ function toSubKernels(functions) {
 module.exports = {
   isJavaScript,
   listOf,
-  moduleOf,
+  mentions,
   nameIn,
   parametersOf,
+  sourcesOf,
   textOf,
   toAddedFunction,
   toNativeFunction,

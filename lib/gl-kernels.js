@@ -1,5 +1,5 @@
 'use strict';
-const { Module } = require('./addon');
+const { glslSignature } = require('./addon');
 const { Context } = require('./context');
 const { badArgument, failure } = require('./errors');
 const { Kernel } = require('./kernel');
@@ -22,7 +22,7 @@ const UNIFORM_KINDS = [1, 2, 3, 4].flatMap((width) => ['f', 'fv', 'i', 'iv'].map
 
 /** @param {string} source */
 function signatureOf(source) {
-  const signature = Module.glslSignature(String(source), '');
+  const signature = glslSignature(String(source), '');
   if (!signature) throw failure('GPURS_COMPILE', 'GLSL function was not parsable');
   return signature;
 }

@@ -5,7 +5,10 @@ const { Canvas } = require('./context');
 const { badArgument, describe, inThisRealm } = require('./errors');
 const { listOf, textOf, toNativeFunction, toSubKernels } = require('./functions');
 const { HeadlessGLKernel } = require('./gl-kernels');
+const { Kernel } = require('./kernel');
+const { ASYNC_DISPOSE, DISPOSE, Members } = require('./members');
 const { modeOf, openDevice } = require('./modes');
+const { Pipeline, createPipeline } = require('./pipeline');
 const { shortcutOf } = require('./shortcut');
 
 let validate = true;
@@ -57,8 +60,9 @@ class GPU {
     );
   }
 
-  /** @type {any[]} */
-  kernels = [];
+  members = new Members();
+  /** @type {unknown} One that the user gave. */
+  #canvas = null;
   /** @type {any[]} */
   functions = [];
   /** @type {any[]} */
@@ -84,6 +88,26 @@ class GPU {
     return this.deviceContext.device;
   }
 
+  /** Those that the program still holds. */
+  get kernels() {
+    return this.members.list(Kernel);
+  }
+
+  /** gpu.js programs drop kernels from the list to let them be collected, which needs nothing here. */
+  set kernels(_) {}
+
+  get pipelines() {
+    return this.members.list(Pipeline);
+  }
+
+  get canvas() {
+    return this.#canvas ?? this.kernels[0]?.canvas ?? null;
+  }
+
+  set canvas(canvas) {
+    this.#canvas = canvas;
+  }
+
   chooseKernel() {
     return (this.Kernel ??= modeOf(this.mode).Kernel);
   }
@@ -95,15 +119,15 @@ class GPU {
   createKernel(source, settings) {
     if (source === undefined) throw badArgument('Missing source parameter');
     const own = Object.entries(checkedSettings(settings)).filter(([, value]) => value != null);
-    const Kernel = this.chooseKernel();
-    const kernel = new Kernel(
+    const Class = this.chooseKernel();
+    const kernel = new Class(
       typeof source === 'object' || this.mode === 'dev' ? source : textOf(source, 'source parameter'),
       {
         gpu: this,
         validate,
         context: this.context,
         // Each kernel has a picture of its own, unless the user gave a canvas to share.
-        canvas: this.canvas instanceof Canvas ? null : this.canvas,
+        canvas: this.#canvas instanceof Canvas ? null : this.#canvas,
         fallback: this.fallback,
         functions: this.functions,
         nativeFunctions: this.nativeFunctions,
@@ -112,10 +136,18 @@ class GPU {
         ...Object.fromEntries(own),
       },
     );
-    this.canvas ??= kernel.canvas;
+    if (!(kernel.canvas instanceof Canvas)) this.#canvas ??= kernel.canvas;
     this.context ??= kernel.context;
-    this.kernels.push(kernel);
-    return shortcutOf(kernel);
+    kernel.membership = this.members.add(kernel);
+    return shortcutOf('kernel', kernel, (...args) => (kernel.asyncMode ? kernel.exec(...args) : kernel.run(...args)));
+  }
+
+  /**
+   * @param {unknown} orchestrate
+   * @param {Record<string, any> | null} [settings]
+   */
+  createPipeline(orchestrate, settings) {
+    return createPipeline(this, orchestrate, checkedSettings(settings));
   }
 
   /**
@@ -172,11 +204,32 @@ class GPU {
     return this;
   }
 
+  memoryUsage() {
+    const { kernels, pipelines } = this;
+    return {
+      kernels: kernels.length,
+      ...this.members.usage(),
+      pooledBytes: this.deviceContext.native.pooledBytes(),
+      pendingCalls: [...kernels, ...pipelines].reduce((count, { queue }) => count + queue.length, 0),
+    };
+  }
+
   /** As in gpu.js, results stay readable until the calling code yields. */
   async destroy() {
-    const kernels = [...this.kernels];
-    await null;
-    for (const kernel of kernels) kernel.destroy(true);
+    const { kernels, pipelines } = this;
+    await Promise.all([
+      ...pipelines.map((pipeline) => pipeline.destroy()),
+      ...kernels.map(({ queue }) => queue.drain('the GPU')),
+    ]);
+    for (const kernel of kernels) /** @type {any} */ (kernel).destroy(true);
+  }
+
+  [DISPOSE]() {
+    for (const member of [...this.pipelines, ...this.kernels]) member.destroy();
+  }
+
+  [ASYNC_DISPOSE]() {
+    return this.destroy();
   }
 }
 

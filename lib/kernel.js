@@ -1,19 +1,21 @@
 'use strict';
 const { Compiled } = require('./compiled');
-const { Canvas, Context, paint } = require('./context');
+const { Canvas, Context } = require('./context');
 const { badArgument, describe, failure } = require('./errors');
 const functions = require('./functions');
-const { flipPixels } = require('./images');
 const { toDimensions } = require('./input');
 const { addLegacyMethods, setterOf, upgradeSettings } = require('./legacy');
+const { DISPOSE } = require('./members');
+const { Picture } = require('./picture');
+const { Plan } = require('./plan');
+const { Queue } = require('./queue');
 const { RandomStream, unseeded } = require('./random');
-const { toTextures } = require('./results');
-const { checkedOutput } = require('./settings');
+const { keepsOnDevice, toTextures } = require('./results');
+const { checkedOutput, checkedSignal } = require('./settings');
 const { exportKernel, fromJSON, toJSON } = require('./stored');
-const { imageOf } = require('./texture');
+const { Texture } = require('./texture');
+const { tracing } = require('./tracing');
 const { getVariableType } = require('./utils');
-
-/** @typedef {import('./texture').Texture} Texture */
 
 /**
  * What a class of kernel promises, whatever device it runs on.
@@ -25,6 +27,7 @@ const { getVariableType } = require('./utils');
 const PLAIN_SETTINGS = {
   asyncMode: false,
   canvas: null,
+  checkBounds: false,
   constants: null,
   constantTypes: null,
   context: null,
@@ -33,20 +36,21 @@ const PLAIN_SETTINGS = {
   dynamicOutput: false,
   fallback: true,
   fixIntegerDivisionAccuracy: null,
+  format: null,
   graphical: false,
   immutable: false,
   loopMaxIterations: 0,
   optimizeFloatMemory: null,
   pipeline: false,
   precision: null,
+  reduce: null,
   returnType: null,
+  signal: null,
   strictIntegers: false,
   tactic: null,
+  timeout: null,
   useLegacyEncoder: false,
 };
-
-/** Ignoring one of these, like any other unknown setting, would silently change what a call means. */
-const UNAVAILABLE_SETTINGS = ['checkBounds', 'format', 'reduce', 'signal', 'timeout'];
 
 /** Holds the plain settings, so that `Kernel` has their types. */
 const Settings = /** @type {new () => Record<keyof typeof PLAIN_SETTINGS, any>} */ (
@@ -141,8 +145,10 @@ class Kernel extends Settings {
   texture = null;
   /** @type {Texture[] | null} The same for each sub-kernel. */
   mappedTextures = null;
-  /** @type {Texture | null} The pixels of the last call. */
-  picture = null;
+  picture = new Picture(this);
+  queue = new Queue();
+  /** @type {import('./slot').Slot | null} Its place among the kernels of its `GPU`. */
+  membership = null;
   /** @type {Compiled | null} */
   compiled = null;
 
@@ -166,6 +172,11 @@ class Kernel extends Settings {
     return /** @type {typeof Kernel} */ (this.constructor).contract;
   }
 
+  /** The number under which its memory is counted. */
+  get group() {
+    return this.gpu?.members?.group ?? 0;
+  }
+
   get argumentNames() {
     return [...functions.parametersOf(this.source).names];
   }
@@ -178,8 +189,6 @@ class Kernel extends Settings {
   mergeSettings(settings) {
     const self = /** @type {any} */ (this);
     for (const [name, value] of Object.entries(upgradeSettings(settings))) {
-      if (value && UNAVAILABLE_SETTINGS.includes(name))
-        throw badArgument(`the setting \`${name}\` is not available in this release`);
       if (value === undefined || !Object.hasOwn(this, name)) continue;
       if (typeof self[setterOf(name)] === 'function') self[setterOf(name)](value);
       else if (['gpu', 'validate', 'onRequestFallback'].includes(name)) self[name] = value;
@@ -301,25 +310,40 @@ class Kernel extends Settings {
 
   /** @param {ArrayLike<unknown>} args */
   #prepare(args) {
-    if (this.compiled?.isBuilt && this.compiled.suits(this)) return this.compiled;
+    if (this.compiled?.suits(this)) {
+      if (!this.compiled.isBuilt) this.#noteTypes(args);
+      return this.compiled;
+    }
     const Class = /** @type {typeof Kernel} */ (this.constructor);
     // Asking loads a GL driver, which a kernel that has been given its device can do without.
     if (!this.gpu && !Class.isSupported) throw failure('GPURS_DEVICE', `${Class.name} is not supported here`);
     this.#device ??= this.gpu?.deviceContext ?? Context.open(this.contract.device);
     this.context ??= this.#device;
-    // One that never got as far as a program may still be reading the arguments of an outer call.
-    if (this.built) this.#recompile();
+    this.#recompile();
     const compiled = (this.compiled = new Compiled(this, this.#device));
     this.uniformsChanged();
-    this.argumentTypes = Array.from(
-      args,
-      (arg, index) => this.declaredArgumentTypes?.[index] ?? getVariableType(arg, this.strictIntegers),
-    );
-    if (this.debug) {
+    this.#noteTypes(args);
+    if (this.debug && !tracing.record) {
       const { device, ir, code } = compiled.explain(this, args);
       console.log(`gpurs-node: kernel for ${device.name}\n${ir}\n${code}`);
     }
     return compiled;
+  }
+
+  /** @param {ArrayLike<unknown>} args */
+  #noteTypes(args) {
+    this.argumentTypes = Array.from(
+      args,
+      (arg, index) => this.declaredArgumentTypes?.[index] ?? getVariableType(arg, this.strictIntegers),
+    );
+  }
+
+  /**
+   * What a step of a plan needs.
+   * @param {unknown[]} args
+   */
+  prepare(args) {
+    return { output: checkedOutput(this, args), compiled: this.#prepare(args), random: this.#random };
   }
 
   /** @param {unknown[]} args */
@@ -337,36 +361,46 @@ class Kernel extends Settings {
    * @returns {any}
    */
   run(...args) {
+    if (tracing.record) return tracing.record(this, args);
+    if (this.queue.length > 0) this.queue.flush();
     const output = checkedOutput(this, args);
     const compiled = this.#prepare(args);
-    const keepsOnDevice = this.pipeline && this.contract.keepsTextures;
-    const results = compiled.run(this, output, args, this.#random, keepsOnDevice);
-    if (compiled.fallbackReason !== null) this.#noteFallback(compiled.fallbackReason);
-    if (keepsOnDevice || this.graphical) toTextures(this, results);
-    if (this.graphical) this.#keepPicture(results);
+    const results = compiled.run(this, output, args, this.#random, keepsOnDevice(this));
+    return this.#deliver(results, compiled.fallbackReason, this);
+  }
+
+  /**
+   * @param {any[]} results
+   * @param {string | null} fallbackReason
+   * @param {import('./results').ResultSettings} settings
+   */
+  #deliver(results, fallbackReason, settings) {
+    if (fallbackReason !== null) this.#noteFallback(fallbackReason);
+    if (keepsOnDevice(settings) || settings.graphical) toTextures(this, results, settings);
+    if (settings.graphical) {
+      this.picture.show(results[0].clone());
+      if (!settings.pipeline) results[0] = undefined;
+      else if (!settings.contract.keepsTextures) results[0] = results[0].toArray();
+    }
     this.onResults?.(...results);
-    return this.collect(results);
+    return this.collect(results, settings.subKernels);
   }
 
   /**
    * @param {any[]} results The kernel's, then each sub-kernel's.
    * @returns {any}
    */
-  collect(results) {
-    if (!this.subKernels) return results[0];
+  collect(results, subKernels = this.subKernels) {
+    if (!subKernels) return results[0];
     /** @type {Record<string, unknown>} */
     const byProperty = { result: results[0] };
-    this.subKernels.forEach(({ property }, index) => (byProperty[property] = results[index + 1]));
+    subKernels.forEach(({ property }, index) => (byProperty[property] = results[index + 1]));
     return byProperty;
   }
 
-  /** @param {any[]} results */
-  #keepPicture(results) {
-    this.picture?.delete();
-    const picture = (this.picture = results[0].clone());
-    paint(this.canvas, () => imageOf(picture));
-    if (!this.pipeline) results[0] = undefined;
-    else if (!this.contract.keepsTextures) results[0] = picture.toArray();
+  /** @param {any} pixels What a pipeline kept of this kernel's last step. */
+  show({ slot, shape }) {
+    this.picture.show(new Texture(slot, shape, this));
   }
 
   /** @param {string} reason */
@@ -388,25 +422,36 @@ class Kernel extends Settings {
     return this.#recompile().run(...Array.from(args));
   }
 
-  /** @param {unknown[]} args */
-  async exec(...args) {
-    return this.run(...args);
+  /**
+   * @param {unknown[]} args
+   * @returns {any}
+   */
+  exec(...args) {
+    if (tracing.record) return tracing.record(this, args);
+    this.picture.isAwaited = true;
+    return this.queue.add(() => {
+      const { contract, graphical, immutable, pipeline, reduce, subKernels } = this;
+      const settings = { contract, graphical, immutable, pipeline, reduce, subKernels: subKernels && [...subKernels] };
+      const [signal, plan] = [checkedSignal(this.signal), new Plan(this.group, false)];
+      try {
+        const wanted = plan.record(this, args).map((reference, index) => {
+          return { reference, stays: keepsOnDevice(settings) || (graphical && index === 0) };
+        });
+        return { ...plan.call([], wanted, (results, reason) => this.#deliver(results, reason, settings)), signal };
+      } finally {
+        plan.release();
+      }
+    });
   }
 
-  /** @returns {{ width: number, height: number, data: Uint8ClampedArray } | null} */
+  /** @returns {import('./picture').Pixels | null} */
   readPicture() {
-    return this.picture && imageOf(this.picture);
+    return this.picture.read();
   }
 
   /** @param {boolean} [flip] Whether the bottom row comes first. */
   getPixels(flip) {
-    const picture = this.readPicture();
-    if (!picture)
-      throw badArgument(
-        `there are no pixels to get: ${this.graphical ? 'call the kernel first' : 'set `graphical: true`'}`,
-      );
-    const pixels = flip ? flipPixels(picture.data, picture.width, picture.height) : picture.data;
-    return this.asyncMode ? Promise.resolve(pixels) : pixels;
+    return this.asyncMode ? this.picture.pixelsLater(flip) : this.picture.pixels(flip);
   }
 
   toJSON() {
@@ -417,13 +462,17 @@ class Kernel extends Settings {
     return exportKernel(this);
   }
 
-  /** Frees the compiled code and the kernel's own textures. */
+  /** Frees the compiled code and the kernel's own textures. Calls in flight get a moment to finish. */
   destroy() {
-    for (const texture of [this.texture, this.picture, ...(this.mappedTextures ?? [])]) texture?.delete();
-    this.compiled?.destroy();
-    this.texture = this.picture = this.mappedTextures = this.compiled = null;
-    const index = this.gpu?.kernels.indexOf(this) ?? -1;
-    if (index >= 0) this.gpu?.kernels.splice(index, 1);
+    for (const texture of [this.texture, ...(this.mappedTextures ?? [])]) texture?.delete();
+    this.picture.clear();
+    this.membership?.release();
+    this.texture = this.mappedTextures = this.membership = null;
+    this.#recompile().queue.drain('the kernel');
+  }
+
+  [DISPOSE]() {
+    this.destroy();
   }
 }
 

@@ -1,6 +1,6 @@
 'use strict';
 // Checks of the settings that decide a result. They run at the call, since settings are public fields.
-const { checkLength, isArray } = require('./arrays');
+const { TYPED_ARRAYS, checkLength, isArray } = require('./arrays');
 const { badArgument, describe } = require('./errors');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
@@ -44,12 +44,47 @@ function checkedOutput({ output, graphical }, args) {
   return checked;
 }
 
+/** @type {(name: string, value: unknown, expected: string) => Error} */
+const bad = (name, value, expected) => badArgument(`the setting \`${name}\` is ${describe(value)}, not ${expected}`);
+
+/**
+ * The array that a cell is stored in. A reduction stores none, and so rounds no more than it computes.
+ * @param {Kernel} kernel
+ */
+function resultClass({ format, precision, reduce, contract }) {
+  const isDouble = precision === 'double' || (reduce && contract.computesDoubles && precision !== 'single');
+  if (!format) return isDouble ? Float64Array : Float32Array;
+  const Type = TYPED_ARRAYS.get(typeof format === 'function' ? format.name : format);
+  if (!Type) throw bad('format', format, `one of ${[...TYPED_ARRAYS.keys()].join(', ')}`);
+  return Type;
+}
+
+/**
+ * @param {unknown} timeout
+ * @returns {number} 0 for none.
+ */
+function checkedTimeout(timeout) {
+  if (timeout == null || timeout === false) return 0;
+  if (typeof timeout === 'number' && timeout >= 0) return timeout;
+  throw bad('timeout', timeout, 'a number of milliseconds');
+}
+
+/**
+ * @param {any} signal
+ * @returns {AbortSignal | null}
+ */
+function checkedSignal(signal) {
+  if (signal && typeof signal.addEventListener !== 'function') throw bad('signal', signal, 'an AbortSignal');
+  return signal || null;
+}
+
 /** @param {Kernel} kernel */
-function checkCompileSettings({ precision, loopMaxIterations, constants }) {
-  /** @type {(name: string, value: unknown, expected: string) => Error} */
-  const bad = (name, value, expected) => badArgument(`the setting \`${name}\` is ${describe(value)}, not ${expected}`);
-  if (precision != null && precision !== 'single' && precision !== 'unsigned')
-    throw bad('precision', precision, "'single' or 'unsigned'");
+function checkCompileSettings({ precision, loopMaxIterations, constants, reduce, graphical }) {
+  if (precision != null && !['single', 'double', 'unsigned'].includes(precision))
+    throw bad('precision', precision, "'single', 'double' or 'unsigned'");
+  if (reduce && !['sum', 'min', 'max'].includes(reduce)) throw bad('reduce', reduce, "'sum', 'min' or 'max'");
+  if (reduce && graphical)
+    throw badArgument('a graphical kernel has no numbers to reduce; drop `reduce` or `graphical`');
   if (loopMaxIterations != null && !(typeof loopMaxIterations === 'number' && loopMaxIterations >= 0)) {
     throw bad('loopMaxIterations', loopMaxIterations, 'a positive number');
   }
@@ -69,4 +104,11 @@ function checkArgumentCount({ names, required, takesMore }, count) {
   throw badArgument(`${problem}. It takes ${names.length} (${names.join(', ')}) and got ${count}`);
 }
 
-module.exports = { checkArgumentCount, checkCompileSettings, checkedOutput };
+module.exports = {
+  checkArgumentCount,
+  checkCompileSettings,
+  checkedOutput,
+  checkedSignal,
+  checkedTimeout,
+  resultClass,
+};

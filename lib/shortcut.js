@@ -1,20 +1,22 @@
 'use strict';
-// The function that `createKernel` returns. It runs the kernel, and has the kernel's fields and methods.
+// The function that `createKernel` or `createPipeline` returns. It runs its target, and has the
+// target's fields and methods.
 
 /** @type {WeakMap<object, object>} */
 const prototypes = new WeakMap();
 
-/** @param {any} kernel */
-function forwardingPrototype(kernel) {
+/**
+ * @param {string} key
+ * @param {any} target
+ */
+function forwardingPrototype(key, target) {
   const prototype = Object.create(Function.prototype);
-  for (let owner = kernel; owner !== Object.prototype; owner = Object.getPrototypeOf(owner)) {
-    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
-      if (name === 'constructor' || Object.hasOwn(prototype, name)) continue;
-      Object.defineProperty(
-        prototype,
-        name,
-        typeof value === 'function' && owner !== kernel ? method(name) : field(name),
-      );
+  for (let owner = target; owner !== Object.prototype; owner = Object.getPrototypeOf(owner)) {
+    for (const name of Reflect.ownKeys(owner)) {
+      // A function's own `call` must stay.
+      if (name === 'constructor' || name === 'call' || Object.hasOwn(prototype, name)) continue;
+      const isMethod = typeof Object.getOwnPropertyDescriptor(owner, name)?.value === 'function' && owner !== target;
+      Object.defineProperty(prototype, name, isMethod ? method(key, name) : field(key, name));
     }
   }
   return prototype;
@@ -22,15 +24,16 @@ function forwardingPrototype(kernel) {
 
 /**
  * A getter, so that a method still works once it is taken off the shortcut.
- * @param {string} name
+ * @param {string} key
+ * @param {string | symbol} name
  * @returns {PropertyDescriptor & ThisType<any>}
  */
-function method(name) {
-  const chains = /^(set|add)/.test(name);
+function method(key, name) {
+  const chains = /^(set|add)/.test(String(name));
   return {
     get() {
       return (/** @type {unknown[]} */ ...args) => {
-        const result = this.kernel[name](...args);
+        const result = this[key][name](...args);
         return chains ? this : result;
       };
     },
@@ -42,30 +45,31 @@ function method(name) {
 }
 
 /**
- * @param {string} name
+ * @param {string} key
+ * @param {string | symbol} name
  * @returns {PropertyDescriptor & ThisType<any>}
  */
-function field(name) {
+function field(key, name) {
   return {
     get() {
-      return this.kernel[name];
+      return this[key][name];
     },
     set(value) {
-      this.kernel[name] = value;
+      this[key][name] = value;
     },
     configurable: true,
   };
 }
 
 /**
- * @param {import('./kernel').Kernel} kernel
+ * @param {'kernel' | 'pipeline'} key The property that holds `target`.
+ * @param {object} target
+ * @param {(...args: unknown[]) => unknown} shortcut
  * @returns {any}
  */
-function shortcutOf(kernel) {
-  const shortcut = (/** @type {unknown[]} */ ...args) =>
-    kernel.asyncMode ? kernel.exec(...args) : kernel.run(...args);
-  if (!prototypes.has(kernel.constructor)) prototypes.set(kernel.constructor, forwardingPrototype(kernel));
-  return Object.assign(Object.setPrototypeOf(shortcut, prototypes.get(kernel.constructor) ?? null), { kernel });
+function shortcutOf(key, target, shortcut) {
+  if (!prototypes.has(target.constructor)) prototypes.set(target.constructor, forwardingPrototype(key, target));
+  return Object.assign(Object.setPrototypeOf(shortcut, prototypes.get(target.constructor) ?? null), { [key]: target });
 }
 
 module.exports = { shortcutOf };

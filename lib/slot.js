@@ -8,14 +8,21 @@ const collections = new FinalizationRegistry(() => {
 });
 let isWatching = false;
 
-/** Device memory that lasts as long as this object, or until its last user releases it. */
+/** A texture or a program that lasts as long as this object, or until its last user releases it. */
 class Slot {
-  id = addon.createSlot(this);
   users = 0;
 
-  constructor() {
+  /** @param {number} group The number of the `GPU` whose memory it counts as, or 0. */
+  constructor(group) {
+    this.group = group;
+    this.id = addon.createSlot(this, group);
     if (!isWatching) collections.register({}, null);
     isWatching = true;
+  }
+
+  retain() {
+    this.users++;
+    return this;
   }
 
   release() {

@@ -1,11 +1,15 @@
 'use strict';
-const { clearSlot, readSlot } = require('./addon');
+const { Job, clearSlot, isAtHand, readSlot } = require('./addon');
 const { allocate, nest } = require('./arrays');
 const { badArgument, inThisRealm } = require('./errors');
 const { channelsOf } = require('./images');
+const { DISPOSE } = require('./members');
 const { Slot } = require('./slot');
 
-/** @typedef {{ output: number[], width: number, isPixels: boolean }} Shape `width` is the numbers in a cell. */
+/**
+ * @typedef {import('./arrays').TypedArrayClass} TypedArrayClass
+ * @typedef {{ output: number[], width: number, isPixels: boolean, Type: TypedArrayClass }} Shape `width` is the numbers in a cell.
+ */
 
 /** A result that stays on its device. */
 class Texture {
@@ -16,11 +20,10 @@ class Texture {
    */
   constructor(slot, shape, kernel) {
     /** @type {Slot | null} */
-    this.texture = slot;
+    this.texture = slot.retain();
     this.shape = shape;
     this.kernel = kernel;
     this.context = kernel.context;
-    slot.users++;
   }
 
   get output() {
@@ -36,8 +39,8 @@ class Texture {
   }
 
   toArray() {
-    const { output, width, isPixels } = this.shape;
-    const values = isPixels ? channelsOf(imageOf(this), 'the texture') : read(this, Float32Array);
+    const { output, width, isPixels, Type } = this.shape;
+    const values = isPixels ? channelsOf(imageOf(this), 'the texture') : read(this, Type);
     return nest(values, extentsOf(output, width));
   }
 
@@ -47,7 +50,8 @@ class Texture {
   }
 
   clear() {
-    const [old, slot] = [slotOf(this, 'the texture'), new Slot()];
+    const old = slotOf(this, 'the texture');
+    const slot = new Slot(old.group);
     inThisRealm(() => clearSlot(slot.id, old.id));
     refill(this, slot, this.shape);
   }
@@ -55,6 +59,10 @@ class Texture {
   delete() {
     this.texture?.release();
     this.texture = null;
+  }
+
+  [DISPOSE]() {
+    this.delete();
   }
 }
 
@@ -77,8 +85,7 @@ function refill(texture, slot, shape) {
   texture.shape = shape;
   if (texture.texture === slot) return;
   texture.delete();
-  texture.texture = slot;
-  slot.users++;
+  texture.texture = slot.retain();
 }
 
 /**
@@ -109,10 +116,32 @@ function read(texture, Type) {
   return values;
 }
 
+/**
+ * Reads a slot without blocking the thread.
+ * @template {TypedArrayClass} T
+ * @param {Slot} slot
+ * @param {T} Type
+ * @param {number} length
+ * @returns {import('./queue').Work<InstanceType<T>>}
+ */
+function* readLater({ id }, Type, length) {
+  const values = allocate(Type, length, 'the result');
+  if (isAtHand(id)) readSlot(id, values);
+  // The job writes to `values`, so its callback must hold them.
+  else
+    yield (onEnd) =>
+      Job.read(
+        id,
+        values,
+        Object.assign(() => onEnd(), { values }),
+      );
+  return values;
+}
+
 /** @param {Texture} texture The result of a graphical kernel. */
 function imageOf(texture) {
   const [width, height] = texture.output;
   return { width, height, data: read(texture, Uint8ClampedArray) };
 }
 
-module.exports = { Texture, extentsOf, imageOf, refill, slotOf };
+module.exports = { Texture, extentsOf, imageOf, readLater, refill, slotOf };

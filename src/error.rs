@@ -1,6 +1,7 @@
 //! The one error type. Each code becomes the `code` of a JavaScript `Error`.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -10,6 +11,8 @@ pub enum Code {
     Argument,
     Limit,
     LoopLimit,
+    Timeout,
+    Bounds,
     Device,
 }
 
@@ -20,6 +23,8 @@ impl Code {
             Code::Argument => "GPURS_ARGUMENT",
             Code::Limit => "GPURS_LIMIT",
             Code::LoopLimit => "GPURS_LOOP_LIMIT",
+            Code::Timeout => "GPURS_TIMEOUT",
+            Code::Bounds => "GPURS_BOUNDS",
             Code::Device => "GPURS_DEVICE",
         }
     }
@@ -42,3 +47,12 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Turns a panic into an error.
+pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let message = panic.downcast_ref::<&str>().copied().or(text).unwrap_or("no message");
+        Err(Code::Device.error(format!("gpurs-node failed internally, which is a bug to report: {message}")))
+    })
+}

@@ -4,7 +4,7 @@ const { difference, evaluate, flat, randomSource } = require('./oracle');
 
 /** Variables stay below this, in quarters. */
 const LIMIT = 64;
-const PARAMETERS = 'f, u8, i16, i32, f64, m, n, q, flag';
+const PARAMETERS = 'f, u8, i16, i32, f64, m, n, q, flag, bins';
 
 /** `size` bounds the magnitude, and `bits` the digits after the point. */
 const term = (text, size, bits = 0) => ({ text, size, bits });
@@ -14,6 +14,9 @@ class Generator {
   counters = [];
   words = [];
   lists = [];
+  stores = [];
+  objects = [];
+  rows = [];
   helpers = [];
   loops = [];
   names = 0;
@@ -35,7 +38,9 @@ class Generator {
   }
 
   scoped(body) {
-    const lengths = ['numbers', 'counters', 'words', 'lists', 'loops'].map((kind) => [kind, this[kind].length]);
+    const lengths = ['numbers', 'counters', 'words', 'lists', 'stores', 'objects', 'rows', 'helpers', 'loops'].map(
+      (kind) => [kind, this[kind].length],
+    );
     const text = body();
     for (const [kind, length] of lengths) this[kind].length = length;
     return text;
@@ -118,7 +123,19 @@ class Generator {
       () => term(`m[${this.index(depth)}][${this.index(depth)}]`, 8, 2),
       this.counters.length && ((i = this.pick(this.counters)) => term(`(m[y][${i}] * m[${i}][x])`, 64, 4)),
       this.lists.length && (() => term(`${this.pick(this.lists)}[${this.position(depth)}]`, LIMIT, 2)),
-      this.helpers.length && (() => term(`${this.pick(this.helpers)}(${small().text}, ${small().text})`, LIMIT, 2)),
+      this.helpers.length &&
+        (() =>
+          term(
+            `${this.pick(this.helpers)}(${small().text}${this.random() < 0.7 ? `, ${small().text}` : ''})`,
+            LIMIT,
+            2,
+          )),
+      this.stores.length && (() => term(this.element(depth), 256, 2)),
+      this.objects.length && (() => term(this.field(depth), LIMIT, 2)),
+      this.rows.length && (() => term(`${this.pick(this.rows)}[${this.index(depth)}]`, 8, 2)),
+      () => (this.random() < 0.3 ? term(this.entry(depth), 16, 2) : this.leaf()),
+      // The root of a whole number is never near a half.
+      () => (this.random() < 0.1 ? term(`Math.round(Math.hypot(${small().text} | 0, x))`, 512) : this.leaf()),
     );
     return result.size * 2 ** result.bits > 2 ** 17 ? this.tame(result) : result;
   }
@@ -128,6 +145,77 @@ class Generator {
       () => this.below(3),
       () => `(${this.word(depth - 1)} >>> 0) % 3`,
     );
+  }
+
+  /** An element of a local array in memory. */
+  element(depth, store = this.pick(this.stores)) {
+    const index = this.any(
+      () => this.below(3),
+      () => `(${this.word(depth - 1)} >>> 0) % ${store}.length`,
+      this.counters.length && (() => `(${this.pick(this.counters)} >>> 0) % ${store}.length`),
+    );
+    return `${store}[${index}]`;
+  }
+
+  field(depth) {
+    return `${this.pick(this.objects)}.${this.pick(['p', 'q', `list[${this.position(depth)}]`])}`;
+  }
+
+  /** An entry of a literal that is long enough to be a table. */
+  entry(depth) {
+    const step = this.pick([1, 4]);
+    return `[${Array.from({ length: 11 }, () => (this.below(33) - 16) / step)}][(${this.word(depth - 1)} >>> 0) % 11]`;
+  }
+
+  store() {
+    const type = this.pick(['Float32', 'Float64', 'Int8', 'Uint8', 'Uint8Clamped', 'Int16', 'Int32']);
+    return this.any(
+      () => `new ${type}Array(${this.pick([3, 5, 20, 'n + 3'])})`,
+      () => `new ${type}Array([${this.value()}, ${this.value()}, ${this.value()}])`,
+      () => `new Array(${this.pick([17, 24])}).fill(${this.value()})`,
+      this.stores.length && (() => this.pick(this.stores)),
+      this.stores.length && (() => `(${this.condition(1)} ? ${this.pick(this.stores)} : ${this.store()})`),
+    );
+  }
+
+  object() {
+    return this.any(
+      () => `{ q: ${this.value()}, p: ${this.value()}, list: ${this.list()} }`,
+      this.objects.length && (() => `{ ...${this.pick(this.objects)}, p: ${this.value()} }`),
+      this.objects.length && (() => `(${this.condition(1)} ? ${this.pick(this.objects)} : ${this.object()})`),
+    );
+  }
+
+  /** A statement about local arrays, objects, rows, closures or `Atomics`. */
+  structured(depth) {
+    const setOrDeclare = (kind, value) =>
+      this[kind].length && this.random() < 0.6 ? `${this.pick(this[kind])} = ${value};` : this.declare(kind, value);
+    const swap = (a, b) => `[${a}, ${b}] = [${b}, ${a}];`;
+    return this.any(
+      () => setOrDeclare('stores', this.store()),
+      () => setOrDeclare('objects', this.object()),
+      () => setOrDeclare('rows', `m[${this.index(1)}]`),
+      this.stores.length && (() => `${this.element(1)} = ${this.value()};`),
+      this.stores.length && (() => `${this.element(2)} = ${this.value()};`),
+      this.stores.length &&
+        (() => `${this.pick(this.stores)}.fill(${this.value()}, ${this.pick(['1', '-2', 'x & 3, -1'])});`),
+      this.stores.length && (() => swap(this.pick(this.stores), this.pick(this.stores))),
+      this.objects.length && (() => `${this.field(1)} = ${this.value()};`),
+      this.objects.length && (() => swap(this.field(0), this.pick(this.numbers))),
+      () => `Atomics.${this.atomic}(bins, ${this.index(1)}, ${this.word(1)});`,
+      depth > 1 && (() => this.helper()),
+      depth > 0 && (() => this.forOf(depth)),
+    );
+  }
+
+  forOf(depth) {
+    const [label, item] = [`loop${this.names}`, `e${this.names++}`];
+    const array = this.any(() => this.list(), this.stores.length && (() => this.pick(this.stores)));
+    return this.scoped(() => {
+      this.loops.push(label);
+      this.numbers.push(item);
+      return `${label}: for (let ${item} of ${array}) { ${item} %= ${LIMIT}; ${this.block(depth - 2)} }`;
+    });
   }
 
   /** A 32-bit integer, signed or not. */
@@ -218,6 +306,9 @@ class Generator {
     const accumulate = (name = this.pick(this.numbers)) => `${name} = (${name} + ${this.value()}) % ${LIMIT};`;
     return this.any(
       () => this.declare('numbers', this.value()),
+      () => this.structured(depth),
+      () => this.structured(depth),
+      () => this.structured(depth),
       assign,
       accumulate,
       accumulate,
@@ -255,24 +346,45 @@ class Generator {
       ...this.numbers,
       ...this.words.map((word) => `${word} % 61`),
       ...this.lists.map((list) => `${list}[${this.below(3)}]`),
+      ...this.stores.map((store) => this.element(0, store)),
+      ...this.objects.map((object) => `${object}.p - ${object}.q + ${object}.list[1]`),
     ];
     return `(${parts.join(' + ')})`;
   }
 
   helper() {
-    const name = `helper${this.names++}`;
+    const [name, { loops, result }] = [`helper${this.names++}`, this];
+    this.loops = [];
     const text = this.scoped(() => {
       this.numbers.push('a', 'b');
       this.result = () => `${this.total()} % ${LIMIT}`;
-      return `const ${name} = (a, b) => {\n${this.statements(1)}\nreturn ${this.result()};\n};`;
+      return `const ${name} = (a, b = a) => {\n${this.statements(1)}\nreturn ${this.result()};\n};`;
     });
-    this.helpers.push(name);
+    Object.assign(this, { loops, result }).helpers.push(name);
     return text;
   }
 
   kernel() {
+    // The order of cells must not matter.
+    this.atomic = this.pick(['add', 'sub', 'xor', 'or']);
     const helpers = Array.from({ length: this.below(3) }, () => this.helper());
     const width = this.pick([1, 1, 1, 2, 3, 4]);
+    this.settings = this.any(
+      () => ({}),
+      () => ({}),
+      () => ({
+        format: this.pick([
+          'Int8Array',
+          'Uint8ClampedArray',
+          'Uint16Array',
+          'Int32Array',
+          'Uint32Array',
+          'Float64Array',
+        ]),
+      }),
+      () => (this.random() < 0.5 ? { precision: 'double' } : {}),
+      width === 1 && (() => ({ reduce: this.pick(['sum', 'min', 'max']) })),
+    );
     this.result = () =>
       width === 1 ? this.total() : `[${this.total()}, ${Array.from({ length: width - 1 }, () => this.number(2).text)}]`;
     const body = [this.declare('numbers', this.value()), this.statements(3), this.statements(2)];
@@ -299,6 +411,7 @@ class Generator {
       this.below(5),
       quarter(),
       this.random() < 0.5,
+      fill(Int32Array, () => this.below(9)),
     ];
     return { output, args };
   }
@@ -311,22 +424,30 @@ class Generator {
 function checkRandomKernel(seed, gpus) {
   const generator = new Generator(randomSource(seed));
   const source = generator.kernel();
-  const constants = { whole: generator.below(100), part: 1.25 };
+  const settings = { ...generator.settings, constants: { whole: generator.below(100), part: 1.25 } };
+  /** The numbers of the result, and then what `Atomics` left. */
+  const outcome = (run, args, bins = args.at(-1).slice()) => [...run(args.with(-1, bins)), ...bins];
   const calls = [generator.call(), generator.call()];
-  const expected = calls.map(({ output, args }) => evaluate(source, { output, constants }, args));
+  const expected = calls.map(({ output, args }) =>
+    outcome((args) => evaluate(source, { ...settings, output }, args), args),
+  );
   for (const gpu of gpus) {
-    const kernel = gpu.createKernel(source, { constants });
+    const kernel = gpu.createKernel(source, settings);
     for (const [index, { output, args }] of calls.entries()) {
       let problem;
       try {
-        problem = difference(flat(kernel.setOutput(output)(...args)), expected[index], {
-          signedZeros: gpu.device.kind === 'cpu',
-        });
+        problem = difference(
+          outcome((args) => flat(kernel.setOutput(output)(...args)), args),
+          expected[index],
+          {
+            signedZeros: gpu.device.kind === 'cpu',
+          },
+        );
       } catch (error) {
         if (!/OpenGL ES lacks|llvmpipe allows/.test(error.message)) problem = error.message;
       }
       if (problem)
-        return `seed ${seed}, call ${index}, output [${output}], mode ${gpu.mode} on ${gpu.device.name}: ${problem}\n${source}`;
+        return `seed ${seed}, call ${index}, output [${output}], ${JSON.stringify(generator.settings)}, mode ${gpu.mode} on ${gpu.device.name}: ${problem}\n${source}`;
     }
     kernel.destroy();
   }

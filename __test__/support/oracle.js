@@ -7,6 +7,16 @@ const { Context } = require('../../lib/context');
 const isArray = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
 const depthOf = (value) => (isArray(value) ? 1 + depthOf(value[0]) : 0);
 
+const RAW = Symbol('raw');
+
+/** An index out of range does nothing, and gives 0. */
+const LENIENT_ATOMICS = new Proxy(Atomics, {
+  get:
+    (_, method) =>
+    (array, index, ...operands) =>
+      index > -1 && index < array.length ? Atomics[method](array[RAW], index, ...operands) : 0,
+});
+
 /** An index truncates, and one out of range reads 0. */
 function lenient(value, depth = depthOf(value)) {
   if (value instanceof Input) return lenient(value.toArray());
@@ -14,6 +24,7 @@ function lenient(value, depth = depthOf(value)) {
   return new Proxy(value, {
     get(array, key) {
       if (key === Symbol.iterator) return () => Array.from(array, (item) => lenient(item, depth - 1)).values();
+      if (key === RAW) return array;
       if (key === 'length') return array.length;
       return lenient(array[Math.trunc(Number(key)) + 0] ?? (depth > 1 ? [] : 0), depth - 1);
     },
@@ -27,20 +38,27 @@ function flat(result) {
     : [result];
 }
 
-function evaluate(source, { output, constants = {}, functions = [] }, args) {
+function evaluate(source, { output, constants = {}, functions = [], format, precision, reduce }, args) {
   const [width, height = 1, depth = 1] = output;
   const self = {
     output: { x: width, y: height, z: depth },
     constants: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, lenient(value)])),
   };
   const bindings = functions.map(({ name }) => `${name} = ${name}.bind(this);`).join('');
-  const kernel = new Function(`${functions.join('\n')}\n${bindings} return ${source}`).call(self);
+  const kernel = new Function('Atomics', `${functions.join('\n')}\n${bindings} return ${source}`).call(
+    self,
+    LENIENT_ATOMICS,
+  );
   const inputs = args.map((arg) => lenient(arg));
   const cells = Array.from({ length: width * height * depth }, (_, cell) => {
     self.thread = { x: cell % width, y: Math.floor(cell / width) % height, z: Math.floor(cell / width / height) };
     return flat(kernel.apply(self, inputs) ?? 0);
   });
-  return cells.flat().map((value) => Math.fround(value));
+  const stored = [
+    ...globalThis[format ?? (precision === 'double' ? 'Float64Array' : 'Float32Array')].from(cells.flat()),
+  ];
+  const combine = reduce === 'sum' ? (a, b) => a + b : Math[reduce];
+  return reduce ? [stored.reduce((a, b) => combine(a, b), reduce === 'sum' ? 0 : stored[0])] : stored;
 }
 
 /** A `GPU` on the IR interpreter, which runs what the front end made with no optimisation. */

@@ -1,6 +1,6 @@
 //! What a compilation depends on besides the source text.
 
-use super::ir::Element;
+use super::ir::{Element, Reduction};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
@@ -9,10 +9,43 @@ pub enum Precision {
     Double,
 }
 
+/// A typed array's way to store a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub element: Element,
+    pub clamps: bool,
+}
+
+impl Format {
+    pub fn named(name: &str) -> Option<Format> {
+        let element = match name {
+            "Int8Array" => Element::I8,
+            "Uint8Array" | "Uint8ClampedArray" => Element::U8,
+            "Int16Array" => Element::I16,
+            "Uint16Array" => Element::U16,
+            "Int32Array" => Element::I32,
+            "Uint32Array" => Element::U32,
+            "Float32Array" => Element::F32,
+            "Float64Array" => Element::F64,
+            _ => return None,
+        };
+        Some(Format { element, clamps: name == "Uint8ClampedArray" })
+    }
+}
+
+impl Default for Format {
+    fn default() -> Self {
+        Format { element: Element::F32, clamps: false }
+    }
+}
+
 /// The settings that change what a kernel computes.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub precision: Precision,
+    pub format: Format,
+    pub reduce: Option<Reduction>,
+    pub checks_bounds: bool,
     pub graphical: bool,
     pub round_colors_down: bool,
     pub loop_cap: Option<f64>,

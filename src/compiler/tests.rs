@@ -82,7 +82,8 @@ fn optimizing_keeps_the_results() {
     let params = [64.0, 64.0, 1.0, 0.0, 0.0, 64.0];
     let (before, after) = (source(SEARCH, &[WORDS]), optimized(SEARCH, &[WORDS]));
     for x in 0..64 {
-        assert_eq!(interpret(&after, &params, &[&words], [x, 0, 0]), interpret(&before, &params, &[&words], [x, 0, 0]));
+        let run = |program| interpret(program, &params, &mut [words.clone()], [x, 0, 0]);
+        assert_eq!(run(&after), run(&before));
     }
 }
 

@@ -20,6 +20,12 @@ pub struct Address<R> {
     pub displacement: i32,
 }
 
+impl<R> Address<R> {
+    pub fn plus(self, elements: usize) -> Self {
+        Address { displacement: self.displacement + elements as i32, ..self }
+    }
+}
+
 /// From half of the 32-bit lanes of a register to 64-bit lanes.
 #[derive(Clone, Copy)]
 pub enum Widen {
@@ -90,4 +96,8 @@ pub trait Assembler {
     /// Doubles need only one half of `indices`.
     fn gather(&mut self, element: Element, base: Self::Reg, indices: Self::Reg, upper_half: bool) -> Self::Reg;
     fn store(&mut self, address: Address<Self::Reg>, vector: Self::Reg);
+    fn store_word(&mut self, address: Address<Self::Reg>, general: Self::Reg);
+
+    /// Calls a function of the kind that is being built, but of a pointer and a 32-bit number.
+    fn call(&mut self, function: Self::Reg, pointer: Self::Reg, number: i32);
 }

@@ -8,7 +8,9 @@ use crate::error::{Code, Result};
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::*;
-use cranelift_codegen::ir::{AbiParam, Block, BlockArg, ConstantData, Endianness, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, ConstantData, Endianness, InstBuilder, MemFlagsData, Signature, Value,
+};
 use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -417,5 +419,16 @@ impl Assembler for Cranelift<'_> {
     fn store(&mut self, address: Address<Value>, vector: Value) {
         let (pointer, offset) = self.locate(address);
         self.f.ins().store(memory(), vector, pointer, offset);
+    }
+
+    fn store_word(&mut self, address: Address<Value>, general: Value) {
+        self.store(address, general);
+    }
+
+    fn call(&mut self, function: Value, pointer: Value, number: i32) {
+        let mut signature = Signature::new(CallConv::SystemV);
+        signature.params.extend([I64, I32].map(AbiParam::new));
+        let (signature, number) = (self.f.import_signature(signature), self.integer(number));
+        self.f.ins().call_indirect(signature, function, &[pointer, number]);
     }
 }

@@ -1,12 +1,24 @@
 //! From lane IR to an assembler's instructions. Each varying value becomes several registers.
 
 use super::assembler::{Address, Assembler, Class, Narrow, Signs, Widen};
+use super::atomics::{self, MAX_LANES};
 use crate::compiler::ir::*;
+
+/// The table of pointers has these after the buffers, and then the output channels.
+pub enum Service {
+    /// `Stop::flag`.
+    Stop,
+    Mailbox,
+    /// `atomics::serve`.
+    Serve,
+}
+
+pub const SERVICES: usize = 3;
 
 pub fn emit<A: Assembler>(program: &Program, lanes: usize, assembler: &mut A) {
     let interface = &program.interface;
     let channels: usize = interface.outputs.iter().map(|output| output.width).sum();
-    let pointers = (0..interface.buffers.len() + channels).map(|index| assembler.pointer(index)).collect();
+    let pointers = (0..interface.buffers.len() + SERVICES + channels).map(|index| assembler.pointer(index)).collect();
     let (regs, blocks) = (vec![Vec::new(); program.defs.len()], vec![None; program.labels.len()]);
     Emitter {
         program,
@@ -25,7 +37,6 @@ struct Emitter<'a, A: Assembler> {
     program: &'a Program,
     lanes: usize,
     a: &'a mut A,
-    /// The buffers, then the output channels.
     pointers: Vec<A::Reg>,
     regs: Vec<Vec<A::Reg>>,
     /// Masks have 32-bit lanes. Those made from doubles also keep the form that doubles need.
@@ -163,16 +174,11 @@ impl<A: Assembler> Emitter<'_, A> {
                     }
                     self.a.enter(after);
                 }
-                Stmt::Store { channel, offset, value } => {
-                    let element = if self.program.scalar(*value) == Scalar::F64 { Element::F64 } else { Element::I32 };
-                    let (base, index) =
-                        (self.pointers[self.program.interface.buffers.len() + channel], self.general(*offset));
-                    for (position, reg) in self.operand(*value, true).into_iter().enumerate() {
-                        let displacement = (position * A::VECTOR_BYTES / element.size()) as i32;
-                        self.a.store(Address { element, base, index, displacement }, reg);
-                    }
+                Stmt::Store { to, offset, value } => self.store(*to, *offset, *value),
+                Stmt::Atomic(atomic) => self.atomic(atomic),
+                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Write { .. } => {
+                    unreachable!("{stmt:?} does not survive to machine code")
                 }
-                Stmt::Set { .. } | Stmt::Native { .. } => unreachable!("{stmt:?} does not survive to machine code"),
             }
         }
         let (status, detail) = match &block.end {
@@ -181,6 +187,54 @@ impl<A: Assembler> Emitter<'_, A> {
             End::Trap(trap, detail) => (*trap as u32, self.general(*detail)),
         };
         self.a.finish(status, detail);
+    }
+
+    fn word_of(&mut self, service: Service, word: usize) -> Address<A::Reg> {
+        let base = self.a.pointer(self.program.interface.buffers.len() + service as usize);
+        Address { element: Element::I32, base, index: self.a.integer(0), displacement: word as i32 }
+    }
+
+    /// `address` is that of the first lane.
+    fn store_lanes(&mut self, address: Address<A::Reg>, value: Value) {
+        for (position, reg) in self.operand(value, true).into_iter().enumerate() {
+            self.a.store(address.plus(position * A::VECTOR_BYTES / address.element.size()), reg);
+        }
+    }
+
+    fn store(&mut self, to: Sink, offset: Value, value: Value) {
+        let element = if self.program.scalar(value) == Scalar::F64 { Element::F64 } else { Element::I32 };
+        let base = self.pointers[match to {
+            Sink::Buffer(buffer) => buffer.index(),
+            Sink::Channel(channel) => self.program.interface.buffers.len() + SERVICES + channel,
+        }];
+        if !self.program.def(offset).ty.varying {
+            let index = self.general(offset);
+            return self.store_lanes(Address { element, base, index, displacement: 0 }, value);
+        }
+        // Neither instruction set can scatter, so the lanes go through memory, a word at a time.
+        let (offsets, words) = (self.word_of(Service::Mailbox, 0), element.size() / 4);
+        self.store_lanes(offsets, offset);
+        self.store_lanes(Address { element, ..offsets }.plus(MAX_LANES / words), value);
+        for lane in 0..self.lanes {
+            let offset = self.a.load_one(offsets.plus(lane));
+            let index = if words == 2 { self.a.general(Op::Add, &[offset, offset]) } else { offset };
+            for word in 0..words {
+                let bits = self.a.load_one(offsets.plus(MAX_LANES + lane * words + word));
+                self.a.store_word(Address { element: Element::I32, base, index, displacement: word as i32 }, bits);
+            }
+        }
+    }
+
+    fn atomic(&mut self, atomic: &Atomic) {
+        let mailbox = self.word_of(Service::Mailbox, 0);
+        let used = if atomic.op == AtomicOp::CompareExchange { 3 } else { 2 };
+        (0..used).for_each(|position| self.store_lanes(mailbox.plus(position * MAX_LANES), atomic.args[position]));
+        let serve = self.word_of(Service::Serve, 0).base;
+        self.a.call(serve, mailbox.base, atomics::request(atomic, self.lanes));
+        if let Some(result) = atomic.result {
+            let starts = (0..self.lanes).step_by(A::VECTOR_BYTES / 4);
+            self.regs[result.index()] = starts.map(|lane| self.a.load_strided(mailbox.plus(lane), 1)).collect();
+        }
     }
 
     fn compute(&mut self, value: Value) -> Vec<A::Reg> {
@@ -199,6 +253,10 @@ impl<A: Assembler> Emitter<'_, A> {
             Op::LaneIndex => {
                 let bytes: Vec<u8> = (0..self.lanes as i32).flat_map(i32::to_le_bytes).collect();
                 bytes.chunks(A::VECTOR_BYTES).map(|part| self.a.vector_constant(part)).collect()
+            }
+            Op::Stopped => {
+                let flag = self.word_of(Service::Stop, 0);
+                vec![self.a.load_one(flag)]
             }
             Op::Splat => self.operand(args[0], true),
             Op::Any => {

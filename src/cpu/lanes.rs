@@ -41,6 +41,8 @@ pub struct Analysis {
     divergent: Vec<bool>,
     /// Labels whose construct has a jump to further out.
     leaky: Vec<bool>,
+    /// Values at which an interior step may still give up, since it has changed nothing shared.
+    may_assume: Vec<bool>,
 }
 
 impl Analysis {
@@ -55,12 +57,13 @@ impl Analysis {
             program,
             plan,
             ranges: Ranges::of(program, Stage::Machine),
-            feeds_index: feeding(program, indices.collect(), |value| !matches!(program.def(value).op, Op::Load(_))),
+            feeds_index: feeding(program, indices.collect(), |value| program.def(value).op.buffer().is_none()),
             from_join: program.defs.iter().map(|def| def.op == Op::Join).collect(),
             found: Analysis {
                 lanes: program.defs.iter().map(|def| def.op.constant().map(|_| UNIFORM)).collect(),
                 divergent: vec![false; program.labels.len()],
                 leaky: vec![false; program.labels.len()],
+                may_assume: vec![false; program.defs.len()],
             },
             open: Vec::new(),
             changed: true,
@@ -68,6 +71,13 @@ impl Analysis {
         for value in computed {
             walk.from_join[value.index()] = program.def(value).args.iter().any(|arg| walk.from_join[arg.index()]);
         }
+        let is_atomic = |stmt: &Stmt| matches!(stmt, Stmt::Atomic(_));
+        let (mut is_clean, has_atomics) = (plan.is_interior, program.body.any(&is_atomic));
+        program.body.visit(&mut |stmt| match stmt {
+            Stmt::Let(value) => walk.found.may_assume[value.index()] = is_clean,
+            Stmt::Loop(each) if has_atomics && is_clean => is_clean = !each.body.any(&is_atomic),
+            _ => is_clean &= !is_atomic(stmt),
+        });
         while std::mem::take(&mut walk.changed) {
             walk.block(&program.body);
         }
@@ -76,6 +86,10 @@ impl Analysis {
 
     pub fn lanes(&self, value: Value) -> Lanes {
         self.lanes[value.index()].unwrap_or(UNIFORM)
+    }
+
+    pub fn may_assume(&self, value: Value) -> bool {
+        self.may_assume[value.index()]
     }
 
     pub fn is_divergent(&self, label: Label) -> bool {
@@ -119,6 +133,10 @@ impl Walk<'_> {
                 Stmt::Loop(each) => {
                     self.pass(each.repeat, &each.init);
                     (Some(Open::Label(each.exit)), &each.body)
+                }
+                Stmt::Atomic(Atomic { result: Some(result), .. }) => {
+                    self.found.lanes[result.index()] = Some(Lanes::Varying);
+                    continue;
                 }
                 _ => continue,
             };
@@ -167,8 +185,10 @@ impl Walk<'_> {
                 Layout::Flat => Lanes::Varying,
             };
         }
-        if def.op == Op::Rarely && self.plan.is_interior {
-            return UNIFORM;
+        match def.op {
+            Op::Rarely if self.found.may_assume(value) => return UNIFORM,
+            Op::Read(_) => return Lanes::Varying,
+            _ => {}
         }
         let mut strides = [0; 4];
         for (stride, arg) in strides.iter_mut().zip(def.args) {
@@ -178,8 +198,9 @@ impl Walk<'_> {
         if strides == [0; 4] {
             return UNIFORM;
         }
-        let stride =
-            self.linear(def, strides).or_else(|| self.plan.is_interior.then(|| self.assumed(value, def, strides))?);
+        let stride = self
+            .linear(def, strides)
+            .or_else(|| self.found.may_assume(value).then(|| self.assumed(value, def, strides))?);
         stride.filter(|stride| stride.unsigned_abs() <= MAX_STRIDE).map_or(Lanes::Varying, Lanes::Stride)
     }
 

@@ -7,7 +7,7 @@
 //! place where any lanes wait. So only what leaves a loop is blended, never what it carries.
 
 use super::lanes::UNIFORM;
-use super::vectorize::Vectorizer;
+use super::vectorize::{Vectorizer, leave_if_stopped};
 use crate::compiler::ir::*;
 use crate::compiler::passes::Rewrite;
 
@@ -116,6 +116,7 @@ impl<'a> Vectorizer<'a> {
                     }
                     self.construct(stmt, each.exit);
                 }
+                _ if stmt.has_effect() => self.effect(stmt),
                 _ => self.copy_stmt(stmt),
             }
         }
@@ -170,7 +171,11 @@ impl<'a> Vectorizer<'a> {
         match end {
             End::Jump(Program::ROOT, results) => {
                 for (channel, result) in results.iter().enumerate() {
-                    b.push(Stmt::Store { channel, offset: self.start.value, value: self.vector(*result).value });
+                    b.push(Stmt::Store {
+                        to: Sink::Channel(channel),
+                        offset: self.start.value,
+                        value: self.vector(*result).value,
+                    });
                 }
             }
             End::Jump(label, args) => match self.masks.waiting[label.index()].as_mut() {
@@ -187,6 +192,9 @@ impl<'a> Vectorizer<'a> {
                 None => {
                     if self.masks.repeats[label.index()] {
                         self.move_on_if_empty();
+                    }
+                    if self.worst.long_loops.contains(label) {
+                        leave_if_stopped(b);
                     }
                     self.copy_end(end);
                 }

@@ -1,8 +1,10 @@
 //! The CPU engine: adjacent cells are SIMD lanes, and pieces of the output go to all cores.
 
 mod assembler;
+mod atomics;
 mod avx2;
 mod cranelift;
+mod delivery;
 mod emit;
 mod lanes;
 mod legalize;
@@ -10,29 +12,27 @@ mod masks;
 mod memory;
 mod pool;
 mod rows;
+mod sharing;
 mod stacking;
 mod storage;
 mod target;
 mod tuning;
 mod vectorize;
 
-use crate::compiler::ir::{Def, Op, Program};
+use crate::compiler::analysis::WorstCase;
+use crate::compiler::ir::{BufferId, BufferKind, Def, Op, Program};
 use crate::compiler::{Features, with_deep_stack};
 use crate::engine::*;
 use crate::error::Result;
+use atomics::Shared;
 use lanes::Plan;
 use memory::Function;
-use rows::{Job, Worker};
+use rows::Job;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicI32;
 use storage::{HostStorage, prefer_huge_pages};
 use target::Target;
-
-/// Instructions, counted as `tuning::cost` does, that pay for waking another thread.
-const WORK_PER_THREAD: f64 = 4e5;
-/// Smaller pieces even out the load when cells differ in cost.
-const PIECES_PER_THREAD: usize = 32;
 
 pub struct CpuEngine {
     target: Target,
@@ -63,6 +63,10 @@ impl Engine for CpuEngine {
         vec![("threads", pool::thread_count()), ("vectorBits", 32 * self.target.vector_lanes())]
     }
 
+    fn pooled_bytes(&self) -> usize {
+        storage::pooled_bytes()
+    }
+
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
         if let Some(native) = program.interface.natives.first() {
             return Err(Failure::Unsupported(format!("the kernel calls the GLSL function `{}`", native.name)));
@@ -70,11 +74,19 @@ impl Engine for CpuEngine {
         let vector_lanes = self.target.vector_lanes();
         let layout = tuning::layout(&program, vector_lanes);
         let general = Plan { layout, lanes: vector_lanes, rows: 1, is_interior: false };
-        let body = |plan| Body { plan, function: OnceLock::new() };
+        let body = |plan| Body { plan, function: Once::default() };
         let [interior, stacked] = tuning::interior_plans(&program, general).map(|plan| plan.map(body));
         Ok(Box::new(CpuKernel {
             target: self.target.clone(),
             cost: tuning::cost(&program),
+            most_work: WorstCase::of(&program).work,
+            private: tuning::private_buffers(&program),
+            shared: program
+                .interface
+                .shared_buffers()
+                .map(|id| (id, atomics::is_only_added_to(&program, id)))
+                .collect(),
+            uses_scratch: !program.interface.outputs.iter().all(delivery::is_stored_in_place),
             stacked,
             interior,
             general: body(general),
@@ -90,51 +102,40 @@ impl Engine for CpuEngine {
 /// Compiled when it is first needed. Many kernels need only one of theirs.
 struct Body {
     plan: Plan,
-    function: OnceLock<Result<Function>>,
+    function: Once<Function>,
 }
 
 struct CpuKernel {
     target: Target,
     program: Program,
     cost: f64,
+    most_work: f64,
+    /// As `tuning::private_buffers` gives them.
+    private: Vec<(BufferId, usize)>,
+    /// With whether each is only added to.
+    shared: Vec<(BufferId, bool)>,
+    uses_scratch: bool,
     stacked: Option<Body>,
     interior: Option<Body>,
     general: Body,
 }
 
 impl CpuKernel {
-    fn function<'a>(&self, body: &'a Body) -> Result<&'a Function> {
+    fn function<'a>(&self, body: &'a Body, stop: &Stop) -> Result<&'a Function> {
         let compile = || with_deep_stack(|| Function::load(&self.target.compile(&self.program, body.plan, false)?.1));
-        body.function.get_or_init(compile).as_ref().map_err(Clone::clone)
+        body.function.get_or_make(|| stop.while_compiling(compile))
     }
 
-    fn share(&self, job: &Job) -> Result<()> {
-        let cells: usize = job.shape.iter().product();
-        let threads = ((cells as f64 * self.cost / WORK_PER_THREAD) as usize).min(pool::thread_count());
-        if threads <= 1 {
-            return Worker::new(job).run(0..cells);
-        }
-        let step = self.interior.as_ref().unwrap_or(&self.general).plan.lanes;
-        let piece = (cells / (threads * PIECES_PER_THREAD)).max(1);
-        let piece = piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { step });
-        // The more rows a piece has, the more often a strip of what they share is read from cache.
-        let stack = self
-            .stacked
-            .as_ref()
-            .map(|stacked| job.shape[0] * stacked.plan.rows)
-            .filter(|stack| stack * threads <= cells);
-        let piece = stack.map_or(piece, |stack| (4 * piece).next_multiple_of(stack));
-        let pieces = pool::Pieces::new(cells.div_ceil(piece), threads);
-        let failure = OnceLock::new();
-        pool::run_on(pieces.shares(), |thread| {
-            let mut worker = Worker::new(job);
-            for start in pieces.for_thread(thread).take_while(|_| failure.get().is_none()).map(|index| index * piece) {
-                if let Err(error) = worker.run(start..cells.min(start + piece)) {
-                    failure.get_or_init(|| error);
-                }
-            }
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+    /// The body that has the most cells of one row in a step.
+    fn widest(&self) -> &Body {
+        self.interior.as_ref().unwrap_or(&self.general)
+    }
+}
+
+fn bytes_of<'a>(destination: &'a mut Destination) -> &'a mut [u8] {
+    match destination {
+        Destination::Host(bytes) => bytes,
+        Destination::Stored(storage) => own::<HostStorage>(*storage).bytes_mut(),
     }
 }
 
@@ -145,26 +146,40 @@ impl Executable for CpuKernel {
         }
         /// Reads that are out of range go to element 0, even of an empty array.
         static NO_ELEMENTS: u64 = 0;
-        let on_host = call.inputs.iter().map(|input| {
-            input.stored_as::<HostStorage>().map_or_else(|| input.to_host(), |storage| Ok(storage.bytes().into()))
-        });
+        let (interface, shape) =
+            (&self.program.interface, vectorize::row_shape(self.general.plan.layout, call.size(), 1));
         let mut inputs: Few<Cow<[u8]>> = Few::new();
-        for input in on_host {
-            inputs.push(input?);
+        for input in call.inputs {
+            inputs.push(input.to_host()?);
         }
-        let tables = self.program.interface.buffers.iter().filter_map(|buffer| buffer.table.as_deref());
-        let start = |bytes: &[u8]| if bytes.is_empty() { (&raw const NO_ELEMENTS).cast() } else { bytes.as_ptr() };
-        let buffers = inputs.iter().map(|input| &**input).chain(tables).map(start).collect();
-        let shape = vectorize::row_shape(self.general.plan.layout, call.size(), 1);
-        let output = |destination: &mut Destination| match destination {
-            Destination::Host(bytes) => {
+        let buffers = interface.buffers.iter().enumerate().map(|(index, buffer)| match &buffer.kind {
+            BufferKind::Input if inputs[index].is_empty() => (&raw const NO_ELEMENTS).cast(),
+            BufferKind::Input => inputs[index].as_ptr(),
+            BufferKind::Table(bytes, _) => bytes.as_ptr(),
+            BufferKind::Shared | BufferKind::Private => std::ptr::null(),
+        });
+        let (results, copies) = call.outputs.split_at_mut(interface.outputs.len());
+        let shared = self.shared.iter().zip(copies).map(|(&(buffer, is_only_added_to), copy)| {
+            let words: *mut [i32] = bytemuck::cast_slice_mut(bytes_of(copy));
+            // SAFETY: the types have the same layout, and the memory stays borrowed for the run.
+            Shared { buffer, words: unsafe { &*(words as *const [AtomicI32]) }, is_only_added_to }
+        });
+        let outputs = results.iter_mut().map(|result| {
+            if let Destination::Host(bytes) = result {
                 prefer_huge_pages(bytes);
-                bytes.as_mut_ptr()
             }
-            Destination::Stored(storage) => own::<HostStorage>(*storage).bytes_mut().as_mut_ptr(),
-        };
-        let outputs = call.outputs.iter_mut().map(output).collect();
-        Ok(self.share(&Job { kernel: self, params: call.params, shape, buffers, outputs })?)
+            bytes_of(result).as_mut_ptr()
+        });
+        let (buffers, shared, outputs) = (buffers.collect(), shared.collect(), outputs.collect());
+        let job = Job { kernel: self, params: call.params, shape, buffers, shared, outputs, stop: call.stop };
+        for (number, result) in sharing::run(&job, call.may_use_threads)?.into_iter().zip(results) {
+            bytes_of(result).copy_from_slice(&number.to_ne_bytes());
+        }
+        Ok(())
+    }
+
+    fn most_work(&self) -> f64 {
+        self.most_work
     }
 
     fn explain(&self) -> Result<Explanation> {

@@ -1,17 +1,20 @@
 //! The threads. The calling thread works too, so the pool has one fewer than there are cores.
 
+use crate::engine::{cores, lock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::sync::LazyLock;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 /// Going to sleep and being woken takes about this long, so a shorter wait is spent spinning.
 const SPIN: Duration = Duration::from_micros(100);
 
-/// Follows the container's CPU quota, capped by `GPURS_THREADS`.
+/// The cores, capped by `GPURS_THREADS`.
 pub fn thread_count() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = cores();
         std::env::var("GPURS_THREADS")
             .ok()
             .and_then(|cap| cap.trim().parse().ok())
@@ -45,30 +48,55 @@ impl Pieces {
     }
 }
 
-/// Runs `work` on up to `threads` threads at once, and returns when all have finished.
-pub fn run_on(threads: usize, work: impl Fn(usize) + Sync) {
+type Work<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// Work that helpers may join, until its owner takes it back.
+struct Offer {
+    /// Each helper holds the lock for as long as it works.
+    work: RwLock<Option<Work<'static>>>,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Offer {
+    fn attempt(&self, work: Work, thread: usize) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(thread))) {
+            *lock(&self.panic) = Some(panic);
+        }
+    }
+}
+
+/// Runs `work(0)` here, and `work` with other numbers below `threads` on the helpers that are free
+/// before that ends. A rayon scope would wait for those that are busy with another call.
+pub fn run_on(threads: usize, work: Work) {
     static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-        ThreadPoolBuilder::new()
-            .num_threads(thread_count() - 1)
-            .thread_name(|index| format!("gpurs-cpu-{index}"))
-            .build()
-            .ok()
+        let builder = ThreadPoolBuilder::new().num_threads(thread_count() - 1);
+        builder.thread_name(|index| format!("gpurs-cpu-{index}")).build().ok()
     });
+    /// Offers that no helper has looked at. Behind a long call, they would pile up without end.
+    static WAITING: AtomicUsize = AtomicUsize::new(0);
     let helpers = threads.min(thread_count()).saturating_sub(1);
-    let Some(pool) = (helpers > 0).then(|| POOL.as_ref()).flatten() else { return work(0) };
-    let running = AtomicUsize::new(helpers);
-    pool.in_place_scope(|scope| {
-        for thread in 1..=helpers {
-            let (work, running) = (&work, &running);
-            scope.spawn(move |_| {
-                work(thread);
-                running.fetch_sub(1, Ordering::Relaxed);
-            });
-        }
-        work(0);
-        let start = Instant::now();
-        while running.load(Ordering::Relaxed) > 0 && start.elapsed() < SPIN {
-            std::hint::spin_loop();
-        }
-    });
+    let has_room = WAITING.load(Ordering::Relaxed) < 64 * thread_count();
+    let Some(pool) = (helpers > 0 && has_room).then(|| POOL.as_ref()).flatten() else { return work(0) };
+    // SAFETY: the reference is taken back below, under the lock that every use of it holds. No
+    // panic can skip that, since `attempt` catches them.
+    let erased = unsafe { std::mem::transmute::<Work, Work<'static>>(work) };
+    let offer = Arc::new(Offer { work: RwLock::new(Some(erased)), panic: Mutex::default() });
+    WAITING.fetch_add(helpers, Ordering::Relaxed);
+    for thread in 1..=helpers {
+        let offer = offer.clone();
+        pool.spawn(move || {
+            WAITING.fetch_sub(1, Ordering::Relaxed);
+            if let Ok(Some(work)) = offer.work.try_read().as_deref() {
+                offer.attempt(*work, thread);
+            }
+        });
+    }
+    offer.attempt(work, 0);
+    let start = Instant::now();
+    let mut spinning = std::iter::repeat_with(std::hint::spin_loop).take_while(|()| start.elapsed() < SPIN);
+    let taken = spinning.find_map(|()| offer.work.try_write().ok());
+    *taken.unwrap_or_else(|| offer.work.write().unwrap_or_else(PoisonError::into_inner)) = None;
+    if let Some(panic) = lock(&offer.panic).take() {
+        resume_unwind(panic);
+    }
 }

@@ -1,14 +1,18 @@
 //! Runs a range of cells on one thread: the interior body where it applies, the general one elsewhere.
 
+use super::atomics::{self, Mailbox, Shared};
+use super::delivery::{interleave, is_stored_in_place, lane_bytes, reduce};
+use super::emit::SERVICES;
 use super::lanes::Plan;
-use super::memory::Function;
-use super::vectorize::{FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
+use super::storage::HostStorage;
+use super::vectorize::{END, FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
 use super::{Body, CpuKernel};
-use crate::compiler::ir::{Output, Trap};
-use crate::engine::{Few, param_words, trap_error};
+use crate::compiler::ir::{Output, Reduction, Trap};
+use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
 use smallvec::SmallVec;
 use std::ops::Range;
+use std::ptr::null;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
 const SCRATCH_CELLS: usize = 512;
@@ -21,8 +25,11 @@ pub struct Job<'a> {
     pub params: &'a [f64],
     /// As `row_shape` gives it.
     pub shape: [usize; 3],
+    /// Null for those that each thread has of its own.
     pub buffers: Few<*const u8>,
+    pub shared: Vec<Shared<'a>>,
     pub outputs: Few<*mut u8>,
+    pub stop: &'a Stop,
 }
 
 // SAFETY: the buffers are only read, and each thread writes to cells that no other thread is given.
@@ -31,22 +38,39 @@ unsafe impl Sync for Job<'_> {}
 pub struct Worker<'a> {
     job: &'a Job<'a>,
     params: SmallVec<[[u32; 4]; 24]>,
-    pointers: Few<*const u8>,
+    pointers: SmallVec<[*const u8; 16]>,
     /// One run of `scratch_cells` for each channel.
-    scratch: SmallVec<[u32; 32]>,
+    scratch: SmallVec<[u64; 32]>,
     scratch_cells: usize,
+    /// For each output that is reduced, the outcome of the cells so far.
+    reduced: Few<f64>,
+    /// Only generated code uses these, through `pointers`.
+    _private: Vec<HostStorage>,
+    _mailbox: Option<Box<Mailbox<'a>>>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(job: &'a Job<'a>) -> Self {
+    pub fn new(job: &'a Job<'a>) -> Result<Self> {
+        let kernel = job.kernel;
         let mut params = SmallVec::from_elem([0; 4], job.params.len() + ROW_PARAMS);
         params.iter_mut().zip(job.params).for_each(|(words, param)| *words = param_words(*param));
-        let outputs = &job.kernel.program.interface.outputs;
-        let channels: usize = outputs.iter().map(|output| output.width).sum();
-        let is_interleaved = channels > outputs.len();
+        let mut pointers = SmallVec::from_slice(&job.buffers);
+        let mut private = Vec::new();
+        for (buffer, bytes) in &kernel.private {
+            private.push(HostStorage::new(bytes * kernel.widest().plan.lanes)?);
+            pointers[buffer.index()] = private.last_mut().map_or(null(), |storage| storage.bytes_mut().as_mut_ptr());
+        }
+        let mut mailbox = (!private.is_empty() || !job.shared.is_empty()).then(|| Mailbox::new(&job.shared));
+        let services: [*const u8; SERVICES] = [
+            job.stop.flag().as_ptr().cast(),
+            mailbox.as_deref_mut().map_or(null(), |mailbox| std::ptr::from_mut(mailbox).cast()),
+            atomics::serve as *const u8,
+        ];
+        pointers.extend(services);
         let scratch_cells =
-            job.kernel.general.plan.lanes + if is_interleaved { SCRATCH_CELLS.min(job.shape[0]) } else { 0 };
-        Worker { job, params, pointers: job.buffers.clone(), scratch: SmallVec::new(), scratch_cells }
+            kernel.general.plan.lanes + if kernel.uses_scratch { SCRATCH_CELLS.min(job.shape[0]) } else { 0 };
+        let (scratch, reduced) = (SmallVec::new(), Few::new());
+        Ok(Worker { job, params, pointers, scratch, scratch_cells, reduced, _private: private, _mailbox: mailbox })
     }
 
     fn outputs(&self) -> &'a [Output] {
@@ -57,10 +81,11 @@ impl<'a> Worker<'a> {
         self.params[self.job.params.len() + index][0] = value as u32;
     }
 
-    /// `cells` counts from the start of the output.
-    pub fn run(&mut self, cells: Range<usize>) -> Result<()> {
+    /// `cells` counts from the start of the output. Gives a number for each output, if they are reduced.
+    pub fn run(&mut self, cells: Range<usize>) -> Result<Few<f64>> {
+        self.reduced.extend(self.outputs().iter().filter_map(|output| output.reduce).map(Reduction::identity));
         let [length, rows, _] = self.job.shape;
-        let piece = if self.outputs().iter().any(|output| output.width > 1) { SCRATCH_CELLS } else { usize::MAX };
+        let piece = if self.job.kernel.uses_scratch { SCRATCH_CELLS } else { usize::MAX };
         let mut cell = cells.start;
         while cell < cells.end {
             let (row, start) = (cell / length, cell % length);
@@ -76,7 +101,7 @@ impl<'a> Worker<'a> {
             self.span(row, start..start + count)?;
             cell += count;
         }
-        Ok(())
+        Ok(std::mem::take(&mut self.reduced))
     }
 
     fn set_row(&mut self, row: usize) {
@@ -93,13 +118,13 @@ impl<'a> Worker<'a> {
                 let mut done = end - (end - start) % lanes;
                 if done > start {
                     self.set_row(first);
-                    self.pointers.truncate(job.buffers.len());
+                    self.pointers.truncate(job.buffers.len() + SERVICES);
                     for (row, index) in
                         (first..first + height).flat_map(|row| (0..job.outputs.len()).map(move |index| (row, index)))
                     {
-                        self.pointers.push(self.row_start(index, row).cast());
+                        self.pointers.push(self.row_start(index, row));
                     }
-                    done = self.steps(job.kernel.function(stacked)?, start, done - lanes)?.unwrap_or(done);
+                    done = self.steps(stacked, start, done - lanes)?.unwrap_or(done);
                 }
                 (first..first + height).filter(|_| done < end).try_for_each(|row| self.span(row, done..end))?;
             }
@@ -109,6 +134,7 @@ impl<'a> Worker<'a> {
 
     fn span(&mut self, row: usize, cells: Range<usize>) -> Result<()> {
         self.set_row(row);
+        self.set_row_param(END, cells.end);
         let kernel = self.job.kernel;
         let lanes = kernel.general.plan.lanes;
         let whole = cells.start..cells.end - cells.len() % lanes;
@@ -119,7 +145,7 @@ impl<'a> Worker<'a> {
         }
         if whole.end < cells.end {
             self.aim(row, whole.end, true);
-            self.steps(kernel.function(&kernel.general)?, whole.end, whole.end)?;
+            self.steps(&kernel.general, whole.end, whole.end)?;
             self.deliver(row, whole.end..cells.end, true);
         }
         Ok(())
@@ -135,7 +161,7 @@ impl<'a> Worker<'a> {
             if let Some(interior) = kernel.interior.as_ref().filter(|interior| interior.plan.lanes <= end - start) {
                 let width = interior.plan.lanes;
                 let last = end - width - (end - start) % width;
-                match self.steps(kernel.function(interior)?, start, last)? {
+                match self.steps(interior, start, last)? {
                     None => start = last + width,
                     Some(failed) => {
                         patience = if failed == start { 2 * patience } else { 2 * lanes };
@@ -145,7 +171,7 @@ impl<'a> Worker<'a> {
                 }
             }
             if start < general_end {
-                self.steps(kernel.function(&kernel.general)?, start, general_end - lanes)?;
+                self.steps(&kernel.general, start, general_end - lanes)?;
                 start = general_end;
             }
         }
@@ -153,7 +179,8 @@ impl<'a> Worker<'a> {
     }
 
     /// Gives the step at which an interior body gave up.
-    fn steps(&mut self, function: &Function, first: usize, last: usize) -> Result<Option<usize>> {
+    fn steps(&mut self, body: &Body, first: usize, last: usize) -> Result<Option<usize>> {
+        let function = self.job.kernel.function(body, self.job.stop)?;
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
         // SAFETY: the code is this processor's. `Call` vouches for the kernel's parameters and
@@ -161,61 +188,56 @@ impl<'a> Worker<'a> {
         match unsafe { function.call(&self.params, &self.pointers) } {
             (0, _) => Ok(None),
             (status, step) if status == Trap::Retry as u32 => Ok(Some(step)),
+            (status, _) if status == Trap::Stopped as u32 => self.job.stop.check().map(|()| None),
             (status, detail) => Err(trap_error(&self.job.kernel.program.interface, status, detail)),
         }
     }
 
     /// Where the first cell of `row` is in an output.
-    fn row_start(&self, index: usize, row: usize) -> *mut u32 {
+    fn row_start(&self, index: usize, row: usize) -> *mut u8 {
         let ([length, rows, _], output) = (self.job.shape, &self.outputs()[index]);
         let row = if output.pixels { row - row % rows + (rows - 1 - row % rows) } else { row };
-        self.job.outputs[index].cast::<u32>().wrapping_add(row * length * output.width)
+        self.job.outputs[index].wrapping_add(row * length * output.cell_size())
     }
 
     /// Points each channel at its output, or at scratch space that begins with cell `start`.
     fn aim(&mut self, row: usize, start: usize, is_partial: bool) {
-        self.pointers.truncate(self.job.buffers.len());
-        let channels = self
-            .outputs()
-            .iter()
-            .enumerate()
-            .flat_map(|(index, output)| (0..output.width).map(move |_| (index, output.width)));
+        self.pointers.truncate(self.job.buffers.len() + SERVICES);
+        let channels = self.outputs().iter().enumerate().flat_map(|output| std::iter::repeat_n(output, output.1.width));
         let total = channels.clone().count() * self.scratch_cells;
-        for (channel, (index, width)) in channels.enumerate() {
-            let pointer = if width == 1 && !is_partial {
+        for (channel, (index, output)) in channels.enumerate() {
+            let pointer = if is_stored_in_place(output) && !is_partial {
                 self.row_start(index, row)
             } else {
                 self.scratch.resize(total, 0);
-                self.scratch.as_mut_ptr().wrapping_add(channel * self.scratch_cells).wrapping_sub(start)
+                let first = self.scratch.as_mut_ptr().wrapping_add(channel * self.scratch_cells);
+                first.cast::<u8>().wrapping_sub(start * lane_bytes(output))
             };
-            self.pointers.push(pointer.cast());
+            self.pointers.push(pointer);
         }
     }
 
-    /// Copies what went to scratch space into the outputs.
-    fn deliver(&self, row: usize, cells: Range<usize>, is_partial: bool) {
+    /// Takes what went to scratch space to the outputs.
+    fn deliver(&mut self, row: usize, cells: Range<usize>, is_partial: bool) {
         let mut first_channel = 0;
-        for (index, Output { width, .. }) in self.outputs().iter().enumerate() {
-            if *width > 1 || is_partial {
-                let first = self.row_start(index, row).wrapping_add(cells.start * width);
-                // SAFETY: these cells lie within the output, which is aligned, and belong to this thread.
-                let destination = unsafe { std::slice::from_raw_parts_mut(first, cells.len() * width) };
-                let channel =
-                    |channel: usize| &self.scratch[(first_channel + channel) * self.scratch_cells..][..cells.len()];
-                match width {
-                    1 => destination.copy_from_slice(channel(0)),
-                    2 => interleave::<2>(destination, std::array::from_fn(channel)),
-                    3 => interleave::<3>(destination, std::array::from_fn(channel)),
-                    _ => interleave::<4>(destination, std::array::from_fn(channel)),
-                }
+        for (index, output) in self.outputs().iter().enumerate() {
+            let channel = |channel: usize| {
+                let scratch = &self.scratch[(first_channel + channel) * self.scratch_cells..];
+                &bytemuck::cast_slice::<u64, u8>(scratch)[..cells.len() * lane_bytes(output)]
+            };
+            if let Some(reduction) = output.reduce {
+                self.reduced[index] =
+                    reduction.combine(self.reduced[index], reduce(reduction, output.element, channel(0)));
+            } else if is_partial || !is_stored_in_place(output) {
+                let first = self.row_start(index, row).wrapping_add(cells.start * output.cell_size());
+                // SAFETY: these cells lie within the output, and belong to this thread.
+                interleave(
+                    output,
+                    unsafe { std::slice::from_raw_parts_mut(first, cells.len() * output.cell_size()) },
+                    channel,
+                );
             }
-            first_channel += width;
+            first_channel += output.width;
         }
-    }
-}
-
-fn interleave<const WIDTH: usize>(destination: &mut [u32], channels: [&[u32]; WIDTH]) {
-    for (index, cell) in destination.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
-        *cell = channels.map(|channel| channel[index]);
     }
 }

@@ -1,6 +1,7 @@
 //! Several rows in one step. Where a loop reads what does not depend on the row, as a matrix
 //! product reads its second matrix, the rows then share that read.
 
+use super::delivery::is_stored_in_place;
 use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, rebuild};
@@ -31,7 +32,7 @@ pub fn rows_to_stack(program: &Program, along_x: &Analysis) -> usize {
         }
         _ => {}
     });
-    let is_planar = program.interface.outputs.iter().all(|output| output.width == 1);
+    let is_planar = program.interface.outputs.iter().all(is_stored_in_place) && !program.body.any(&Stmt::has_effect);
     if shares_reads && !branches_by_row && is_planar && program.computed().len() < 200 {
         (4 / carried).max(1)
     } else {

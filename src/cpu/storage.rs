@@ -1,15 +1,19 @@
 //! Textures on the CPU engine.
 
-use crate::engine::{Spares, Storage, zeroed};
+use crate::engine::{Input, Spares, Storage, lock, zeroed};
 use crate::error::Result;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 const CACHE_LINE: usize = 64;
 
 fn spare() -> MutexGuard<'static, Spares<Vec<u8>>> {
     static SPARE: Mutex<Spares<Vec<u8>>> = Mutex::new(Spares::new());
-    SPARE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&SPARE)
+}
+
+pub fn pooled_bytes() -> usize {
+    spare().bytes()
 }
 
 pub struct HostStorage {
@@ -21,7 +25,10 @@ pub struct HostStorage {
 impl HostStorage {
     pub fn new(bytes: usize) -> Result<Self> {
         let reused = spare().take(bytes + CACHE_LINE);
-        let mut allocation = reused.map_or_else(|| zeroed(bytes + CACHE_LINE), Ok)?;
+        let mut allocation = reused.map_or_else(|| zeroed(bytes + CACHE_LINE), Ok).or_else(|_| {
+            drop(spare().take_all());
+            zeroed(bytes + CACHE_LINE)
+        })?;
         prefer_huge_pages(&mut allocation);
         let start = allocation.as_ptr().align_offset(CACHE_LINE);
         Ok(HostStorage { allocation, used: start..start + bytes })
@@ -38,7 +45,8 @@ impl HostStorage {
 
 impl Drop for HostStorage {
     fn drop(&mut self) {
-        spare().put(self.allocation.len(), std::mem::take(&mut self.allocation));
+        // Bound to a name, so that it is freed after the lock is.
+        let _evicted = spare().put(self.allocation.len(), std::mem::take(&mut self.allocation));
     }
 }
 
@@ -52,9 +60,16 @@ impl Storage for HostStorage {
         Ok(())
     }
 
-    fn clear(&mut self) -> Result<()> {
-        self.bytes_mut().fill(0);
+    fn copy_from(&mut self, source: Input) -> Result<()> {
+        match source {
+            Input::Host(bytes) => self.bytes_mut().copy_from_slice(bytes),
+            Input::Stored(storage) => storage.read(self.bytes_mut())?,
+        }
         Ok(())
+    }
+
+    fn on_host(&self) -> Option<&[u8]> {
+        Some(self.bytes())
     }
 }
 

@@ -6,6 +6,7 @@ use super::memory::MachineCode;
 use super::stacking::stack_rows;
 use super::vectorize::vectorize;
 use super::{avx2, cranelift};
+use crate::compiler::analysis::WorstCase;
 use crate::compiler::ir::Program;
 use crate::compiler::{MulAdd, verified};
 use crate::error::{Code, Result};
@@ -67,7 +68,7 @@ impl Target {
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
         let stacked = (plan.rows > 1).then(|| stack_rows(program, plan.rows));
         let program = stacked.as_ref().unwrap_or(program);
-        let lane_ir = verified(legalize(&vectorize(program, plan), plan.lanes))?;
+        let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan), plan.lanes))?;
         let code = match self {
             Target::Avx2 => avx2::assemble(&lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),

@@ -3,8 +3,9 @@
 use super::lanes::{Analysis, Lanes, Layout, Plan};
 use super::stacking::rows_to_stack;
 use super::vectorize::row_shape;
-use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage};
+use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage, work};
 use crate::compiler::ir::*;
+use std::collections::BTreeSet;
 
 fn largest_size(program: &Program) -> [f64; 3] {
     ParamId::OUTPUT_SIZE.map(|size| program.interface.params[size.index()].hi)
@@ -50,6 +51,9 @@ pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
         ..40 if carried == 1 => 8,
         _ => 4,
     };
+    // What a step keeps in memory should stay in the first cache.
+    let private: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * vector_lanes).sum();
+    let registers = if private > 0 { registers.min(1 << ((16 << 10) / private).max(1).ilog2()) } else { registers };
     let [length, height, _] = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
     let plan = |registers: usize, rows: usize| {
         let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;
@@ -64,28 +68,21 @@ pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
     [plan(registers, 1), plan(2, rows).filter(|_| rows > 1)]
 }
 
-/// Roughly the instructions that one cell takes.
+/// The private buffers in use, with the bytes that one lane needs of each. That includes a spare element.
+pub fn private_buffers(program: &Program) -> Vec<(BufferId, usize)> {
+    let read = |value: Value| if let Op::Read(buffer) = program.def(value).op { Some(buffer) } else { None };
+    let used: BTreeSet<BufferId> = program.computed().into_iter().filter_map(read).collect();
+    let bytes = |buffer: &Buffer| (buffer.fixed_length() + 1) * buffer.element.size();
+    used.into_iter().map(|id| (id, bytes(program.interface.buffer(id)))).collect()
+}
+
+/// The likely work of one cell.
 pub fn cost(program: &Program) -> f64 {
-    fn of_block(program: &Program, block: &Block, ranges: &Ranges) -> f64 {
-        const UNKNOWN_REPEATS: f64 = 256.0;
-        let of_stmt = |stmt: &Stmt| {
-            let inner = stmt.body().map_or(0.0, |body| 1.0 + of_block(program, body, ranges));
-            match stmt {
-                Stmt::Let(value) => program.def(*value).op.cost() as f64,
-                // The math library's loops are for rare arguments.
-                Stmt::Loop(Loop { site: None, .. }) => inner,
-                Stmt::Loop(each) => {
-                    inner
-                        * ranges
-                            .repeats(each)
-                            .map(|repeats| repeats.most)
-                            .filter(|most| *most != f64::from(LOOP_LIMIT))
-                            .unwrap_or(UNKNOWN_REPEATS)
-                }
-                _ => inner,
-            }
-        };
-        block.stmts.iter().map(of_stmt).sum()
-    }
-    1.0 + of_block(program, &program.body, &Ranges::of(program, Stage::Machine))
+    const UNKNOWN_REPEATS: f64 = 256.0;
+    let ranges = Ranges::of(program, Stage::Machine);
+    1.0 + work(program, &program.body, &mut |each, once| {
+        let proved = ranges.repeats(each).map(|repeats| repeats.most).filter(|most| *most != f64::from(LOOP_LIMIT));
+        // The math library's loops are for rare arguments.
+        if each.site.is_none() { once } else { once * proved.unwrap_or(UNKNOWN_REPEATS) }
+    })
 }

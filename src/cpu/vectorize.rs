@@ -3,17 +3,26 @@
 
 use super::lanes::{Analysis, Lanes, Layout, MAX_STRIDE, Plan};
 use super::masks::Masks;
-use crate::compiler::analysis::{Fact, Stage};
+use crate::compiler::analysis::{Fact, Stage, WorstCase};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, checked_fetch, flat_offset, promote, rebuild, simplify};
 
 /// Lane IR has these parameters after the kernel's own.
-pub const ROW_PARAMS: usize = 4;
+pub const ROW_PARAMS: usize = 5;
 /// The first cells of the first and of the last step.
 pub const FIRST_STEP: usize = 0;
 pub const LAST_STEP: usize = 1;
 /// The row's coordinates on the two axes that the lanes do not run along.
 pub const ROW_POSITION: usize = 2;
+/// The cell before which the lanes of a partial step are on. Those after it may be another thread's.
+pub const END: usize = 4;
+
+/// Threads look for a stop between pieces of the output, which is too seldom with more work than this in a cell.
+const LONG_STEP: f64 = 1000.0;
+
+pub fn leave_if_stopped(b: &Builder) {
+    b.when(!b.apply(Op::Stopped, &[]).eq(0), || b.trap(Trap::Stopped, b.constant(0)));
+}
 
 /// The extent of the axis that lanes run along, and of the two beyond it.
 pub fn row_shape<T: Copy + std::ops::Mul<Output = T>>(layout: Layout, [x, y, z]: [T; 3], one: T) -> [T; 3] {
@@ -24,14 +33,15 @@ pub fn row_shape<T: Copy + std::ops::Mul<Output = T>>(layout: Layout, [x, y, z]:
     }
 }
 
-pub fn vectorize(old: &Program, plan: Plan) -> Program {
+pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
     let analysis = Analysis::of(old, plan);
     let program = rebuild(old, |map| {
         let b = map.b;
         let largest =
             row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
         let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
-        let limits = [latest_start, latest_start, largest[1] - plan.rows as f64, largest[2] - 1.0];
+        let limits =
+            [latest_start, latest_start, largest[1] - plan.rows as f64, largest[2] - 1.0, largest[0].min(Fact::I32.hi)];
         b.edit_interface(|interface| interface.params.extend(limits.map(|limit| Fact::whole(0.0, limit))));
         let row_param = |index: usize| b.extent(Extent::Param(ParamId::new(old.interface.params.len() + index)));
         let size = ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)));
@@ -55,13 +65,12 @@ pub fn vectorize(old: &Program, plan: Plan) -> Program {
                     ]
                 }
             };
-            let active = if plan.is_interior {
-                b.constant(true)
-            } else {
-                cell.below(row_shape(plan.layout, size, b.constant(1))[0])
-            };
+            let active = if plan.is_interior { b.constant(true) } else { cell.below(row_param(END)) };
             let masks = Masks::new(active, old.labels.len());
-            Vectorizer { map, analysis: &analysis, plan, start, thread, masks }.step(&old.body);
+            Vectorizer { map, analysis: &analysis, worst, plan, start, thread, masks }.step(&old.body);
+            if worst.work > LONG_STEP {
+                leave_if_stopped(b);
+            }
             let next = start + plan.lanes as i32;
             b.jump_if(row_param(LAST_STEP).below(next), exit, &[]);
             b.jump(repeat, &[next.value]);
@@ -76,6 +85,7 @@ pub fn vectorize(old: &Program, plan: Plan) -> Program {
 pub struct Vectorizer<'a> {
     pub map: Mapping<'a>,
     pub analysis: &'a Analysis,
+    pub worst: &'a WorstCase,
     plan: Plan,
     pub start: Term<'a>,
     thread: [Term<'a>; 3],
@@ -162,12 +172,12 @@ impl<'a> Vectorizer<'a> {
         first
     }
 
-    fn load(&self, buffer: BufferId, indices: &[Value]) -> Term<'a> {
+    fn load(&self, buffer: BufferId, indices: &[Value], may_assume: bool) -> Term<'a> {
         let (b, interface) = (self.map.b, &self.map.old.interface);
         let Buffer { extents, element, .. } = &interface.buffers[buffer.index()];
         let mut valid = b.constant(true);
         for (index, extent) in indices.iter().zip(extents) {
-            if self.plan.is_interior && self.stride(*index).is_some() {
+            if may_assume && self.stride(*index).is_some() {
                 self.require(self.map.get(*index).below(b.extent(*extent)));
                 self.require(self.last_lane(*index).below(b.extent(*extent)));
             } else {
@@ -185,7 +195,7 @@ impl<'a> Vectorizer<'a> {
             flat_offset(extents, &indices.iter().map(|index| view(*index)).collect::<Vec<_>>())
         };
         match stride {
-            Some(stride) if stride != 0 && self.plan.is_interior => {
+            Some(stride) if stride != 0 && may_assume => {
                 offset(&|index| self.map.get(index)).unary(Op::FetchStrided(buffer, stride))
             }
             Some(1) if element.size() >= 4 => {
@@ -194,6 +204,46 @@ impl<'a> Vectorizer<'a> {
             _ => checked_fetch(buffer, offset(&|index| self.vector(index)), valid),
         }
     }
+
+    /// Where each lane has an element of a private buffer, and whether the index is in range. The
+    /// lanes of one element are adjacent, and those that are not `active` or in range get a spare one.
+    fn private_offset(&self, buffer: BufferId, index: Value, active: Term<'a>) -> (Term<'a>, Term<'a>) {
+        let (b, index) = (self.map.b, self.vector(index));
+        let length = self.map.old.interface.buffer(buffer).fixed_length() as i32;
+        let offset = (index.below(length) & active).select(index, length) * self.plan.lanes as i32;
+        (
+            if b.def(offset.value).ty.varying { offset + b.apply(Op::LaneIndex, &[]) } else { offset },
+            index.below(length),
+        )
+    }
+
+    /// A write, by the lanes that are running.
+    pub fn effect(&mut self, stmt: &Stmt) {
+        let (b, mask) = (self.map.b, self.mask());
+        match *stmt {
+            Stmt::Write { buffer, index, value } => {
+                let is_scattered = b.def(self.vector(index).value).ty.varying;
+                let (offset, _) =
+                    self.private_offset(buffer, index, if is_scattered { mask } else { b.constant(true) });
+                let value = self.vector(value);
+                let value = if is_scattered { value } else { mask.select(value, fetch_lanes(buffer, offset)) };
+                b.push(Stmt::Store { to: Sink::Buffer(buffer), offset: offset.value, value: value.value });
+            }
+            Stmt::Atomic(Atomic { op, buffer, args, result }) => {
+                let [index, operand, expected] = args.map(|arg| self.vector(arg));
+                let words = Type { scalar: Scalar::I32, varying: true };
+                let before = b.atomic_of(words, op, buffer, [mask.select(index, -1), operand, expected]);
+                self.map.set_all(result.as_slice(), &[before.value]);
+            }
+            _ => unreachable!("{stmt:?} is no write"),
+        }
+    }
+}
+
+/// `offset` is from `private_offset`.
+fn fetch_lanes(buffer: BufferId, offset: Term<'_>) -> Term<'_> {
+    let is_scattered = offset.builder.def(offset.value).ty.varying;
+    offset.unary(if is_scattered { Op::Fetch(buffer) } else { Op::FetchStrided(buffer, 1) })
 }
 
 impl<'a> Rewrite<'a> for Vectorizer<'a> {
@@ -205,8 +255,12 @@ impl<'a> Rewrite<'a> for Vectorizer<'a> {
         let def = self.map.old.def(value);
         let new = match def.op {
             Op::Thread(axis) => self.thread[axis],
-            Op::Load(buffer) => self.load(buffer, &def.args),
-            Op::Rarely if self.plan.is_interior => {
+            Op::Load(buffer) => self.load(buffer, &def.args, self.analysis.may_assume(value)),
+            Op::Read(buffer) => {
+                let (offset, is_inside) = self.private_offset(buffer, def.args[0], self.map.b.constant(true));
+                is_inside.select(fetch_lanes(buffer, offset), 0)
+            }
+            Op::Rarely if self.analysis.may_assume(value) => {
                 self.require(!(self.mask() & self.vector(def.args[0])).unary(Op::Any));
                 self.map.b.constant(false)
             }

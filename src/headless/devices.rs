@@ -1,23 +1,24 @@
 //! EGL's devices, through glutin. This is how a GPU is reached with no display server.
 
 use super::Adapter;
-use super::context::{Api, Functions};
+use super::context::{Api, Context};
 use glutin::api::egl::device::Device;
 use glutin::api::egl::display::Display;
 use glutin::config::{self, ConfigSurfaceTypes, ConfigTemplateBuilder};
-use glutin::context::{ContextApi, ContextAttributesBuilder, Version};
+use glutin::context::{ContextApi, ContextAttributesBuilder, Robustness, Version};
 use glutin::display::GlDisplay;
+use std::sync::Arc;
 
 /// Empty if there is no libEGL, or it cannot list devices.
 pub fn adapters() -> Vec<Adapter> {
     let adapter = |device: Device| Adapter {
         is_surely_software: device.extensions().contains("EGL_MESA_device_software"),
-        connect: Box::new(move |api| connect(&device, api).map_err(|error| error.to_string())),
+        connect: Arc::new(move |api| connect(&device, api).map_err(|error| error.to_string())),
     };
     Device::query_devices().into_iter().flatten().map(adapter).collect()
 }
 
-fn connect(device: &Device, api: Api) -> glutin::error::Result<Functions> {
+fn connect(device: &Device, api: Api) -> glutin::error::Result<Context> {
     // SAFETY: no native display is passed, so there is none that must outlive this one.
     let display = unsafe { Display::with_device(device, None) }?;
     // The display belongs to the whole process, and dropping it could terminate it for all.
@@ -34,9 +35,14 @@ fn connect(device: &Device, api: Api) -> glutin::error::Result<Functions> {
     // SAFETY: neither the template nor the attributes name a native window.
     let context = unsafe {
         let config = display.find_configs(template.build())?.next().ok_or(glutin::error::ErrorKind::BadConfig)?;
-        display.create_context(&config, &ContextAttributesBuilder::new().with_context_api(context_api).build(None))?
+        let create = |robustness| {
+            let attributes = ContextAttributesBuilder::new().with_context_api(context_api).with_robustness(robustness);
+            display.create_context(&config, &attributes.build(None))
+        };
+        // Only a context that asks is told of a reset, but not every driver lets it ask.
+        create(Robustness::RobustLoseContextOnReset).or_else(|_| create(Robustness::NotRobust))?
     };
-    std::mem::forget(context.make_current_surfaceless()?);
+    let context = context.make_current_surfaceless()?;
     // SAFETY: the context is current on this thread, and stays so.
-    Ok(unsafe { Functions::load(|name| display.get_proc_address(name)) })
+    Ok(unsafe { Context::load(context, |name| display.get_proc_address(name)) })
 }

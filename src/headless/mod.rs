@@ -1,34 +1,40 @@
 //! The GL engine: compute shaders over storage buffers, on an EGL context with no surface.
 //!
-//! Each device has one context, on a thread of its own for the life of the process. So any thread
+//! Each device has one context at a time, on a thread of its own for the life of the process. So any thread
 //! may use the engine or drop its objects, and other GL users in the process are never disturbed.
 
 mod buffers;
+mod capabilities;
 mod context;
 #[cfg(not(target_vendor = "apple"))]
 mod devices;
+mod kernel;
 mod program;
+mod slices;
 mod surfaceless;
+mod thread;
 
-pub use context::Capabilities;
+pub use capabilities::Capabilities;
 
 use crate::compiler::ir::Program;
 use crate::compiler::{Features, MulAdd, glsl};
 use crate::engine::{Attempt, Engine, Executable, Failure, Storage};
 use buffers::GlStorage;
-use context::{Api, Functions, GlThread};
-use program::GlKernel;
+use context::{Api, Context};
+use kernel::GlKernel;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use thread::GlThread;
 
 pub const INSTALL_HINT: &str = "Install your GPU's driver with its EGL library, or Mesa for software GL \
     (Debian: libegl1 libegl-mesa0 libgl1-mesa-dri).";
 
-type Connect = dyn Fn(Api) -> Result<Functions, String> + Send + Sync;
+type Connect = dyn Fn(Api) -> Result<Context, String> + Send + Sync;
 
 /// A way to make a context. Listing these is cheap; opening one loads its driver.
 pub struct Adapter {
     pub is_surely_software: bool,
-    connect: Box<Connect>,
+    connect: Arc<Connect>,
 }
 
 /// `GPURS_LIBEGL` names a library to use in place of the system's.
@@ -45,13 +51,13 @@ impl Adapter {
     /// Prefers desktop GL, which has doubles, unless `GPURS_GL_API` is `es`.
     pub fn open(&self) -> Result<GlEngine, String> {
         let wants_es = std::env::var("GPURS_GL_API").is_ok_and(|api| api == "es");
-        let connect = || match wants_es {
-            true => (self.connect)(Api::Es),
-            false => (self.connect)(Api::Desktop).or_else(|first| {
-                (self.connect)(Api::Es).map_err(|second| format!("GL 4.3: {first}; ES 3.1: {second}"))
-            }),
+        let with_api = self.connect.clone();
+        let connect = move || match wants_es {
+            true => with_api(Api::Es),
+            false => with_api(Api::Desktop)
+                .or_else(|first| with_api(Api::Es).map_err(|second| format!("GL 4.3: {first}; ES 3.1: {second}"))),
         };
-        GlThread::start(connect).map(|thread| GlEngine(Arc::new(thread)))
+        GlThread::start(Box::new(connect)).map(|thread| GlEngine(Arc::new(thread)))
     }
 }
 
@@ -79,11 +85,15 @@ impl Engine for GlEngine {
         [("bufferBytes", *max_buffer_bytes), ("buffers", *max_bindings)].into_iter().chain(loops).collect()
     }
 
+    fn pooled_bytes(&self) -> usize {
+        self.0.pooled_bytes.load(Ordering::Relaxed)
+    }
+
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
         let Capabilities { target, max_bindings, .. } = self.capabilities();
         let shader = glsl::generate(&program, *target)?;
         if shader.uses_doubles && target.is_es {
-            return Err(Failure::Unsupported("the kernel needs float64 to be exact, which OpenGL ES lacks".into()));
+            return Err(Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into()));
         }
         if shader.bindings.len() > *max_bindings {
             return Err(Failure::Unsupported(format!(
@@ -91,7 +101,7 @@ impl Engine for GlEngine {
                 shader.bindings.len()
             )));
         }
-        Ok(Box::new(GlKernel::link(self.0.clone(), program, shader)?))
+        Ok(Box::new(GlKernel::new(self.0.clone(), program, shader)?))
     }
 
     fn allocate(&self, bytes: usize) -> Attempt<Box<dyn Storage>> {

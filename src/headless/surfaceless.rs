@@ -2,10 +2,11 @@
 //! path that the user names.
 
 use super::Adapter;
-use super::context::{Api, Functions};
+use super::context::{Api, Context};
 use khronos_egl as egl;
 use std::error::Error;
 use std::ffi::{CStr, OsString};
+use std::sync::Arc;
 
 const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
 const SYSTEM_LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
@@ -18,11 +19,21 @@ pub fn adapter(library: Option<OsString>) -> Result<Adapter, String> {
     let egl: &Egl = Box::leak(Box::new(loaded.map_err(|error| format!("libEGL could not be loaded ({error})"))?));
     Ok(Adapter {
         is_surely_software: false,
-        connect: Box::new(|api| connect(egl, api).map_err(|error| error.to_string())),
+        connect: Arc::new(|api| connect(egl, api).map_err(|error| error.to_string())),
     })
 }
 
-fn connect(egl: &Egl, api: Api) -> Result<Functions, Box<dyn Error>> {
+struct Handle(&'static Egl, egl::Display, egl::Context);
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // It is dropped because it is broken, so a failure says nothing new.
+        _ = self.0.make_current(self.1, None, None, None);
+        _ = self.0.destroy_context(self.1, self.2);
+    }
+}
+
+fn connect(egl: &'static Egl, api: Api) -> Result<Context, Box<dyn Error>> {
     let extensions = egl.query_string(None, egl::EXTENSIONS).unwrap_or_default().to_string_lossy();
     // SAFETY: the default display is not a pointer to anything.
     let display = unsafe {
@@ -40,16 +51,17 @@ fn connect(egl: &Egl, api: Api) -> Result<Functions, Box<dyn Error>> {
     let config = egl
         .choose_first_config(display, &[egl::SURFACE_TYPE, 0, egl::RENDERABLE_TYPE, bit, egl::NONE])?
         .ok_or("the driver has no such configuration")?;
-    let context = egl.create_context(
-        display,
-        config,
-        None,
-        &[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE],
-    )?;
-    egl.make_current(display, None, None, Some(context))?;
+    let create = |more: &[egl::Int]| {
+        let attributes = [&[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor], more, &[egl::NONE]];
+        egl.create_context(display, config, None, &attributes.concat())
+    };
+    // Only a context that asks is told of a reset, but not every driver lets it ask.
+    let context = create(&[egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET]);
+    let handle = Handle(egl, display, context.or_else(|_| create(&[]))?);
+    egl.make_current(display, None, None, Some(handle.2))?;
     let address = |name: &CStr| {
         egl.get_proc_address(&name.to_string_lossy()).map_or(std::ptr::null(), |function| function as *const _)
     };
     // SAFETY: the context is current on this thread, and stays so.
-    Ok(unsafe { Functions::load(address) })
+    Ok(unsafe { Context::load(handle, address) })
 }

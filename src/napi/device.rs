@@ -70,7 +70,12 @@ impl Device {
         guarded(|| Ok(runtime::devices().into_iter().map(|device| DeviceInfo::of(device, None)).collect()))
     }
 
-    #[napi]
+    #[napi(catch_unwind)]
+    pub fn pooled_bytes(&self) -> f64 {
+        self.device.pooled_bytes() as f64
+    }
+
+    #[napi(catch_unwind)]
     pub fn info(&self) -> DeviceInfo {
         DeviceInfo::of(self.device, self.reason.clone())
     }

@@ -1,9 +1,10 @@
 //! Typed arrays as slices, and the numbers that describe a call.
 
 use crate::error::{self, Code};
-use crate::runtime::{Cells, Element, Few, InputType};
+use crate::runtime::{Cells, Element, Few, InputType, Step};
 use napi::bindgen_prelude::*;
 use std::ptr::{NonNull, null_mut};
+use std::time::Duration;
 
 /// The memory of a typed array. It is valid until JavaScript next runs, which no method here allows.
 pub struct Bytes(NonNull<[u8]>);
@@ -17,6 +18,13 @@ impl Bytes {
     /// For arrays that `lib/` has just made, and that so overlap no other argument.
     pub fn get_mut(&mut self) -> &mut [u8] {
         // SAFETY: as for `get`, and nothing else refers to this memory.
+        unsafe { self.0.as_mut() }
+    }
+
+    /// # Safety
+    /// The array must stay alive, attached and otherwise unused for as long as the result is used.
+    pub unsafe fn lend(mut self) -> &'static mut [u8] {
+        // SAFETY: the caller vouches for that.
         unsafe { self.0.as_mut() }
     }
 }
@@ -69,7 +77,30 @@ pub fn decode_call(words: &Bytes) -> error::Result<(Few<InputType>, &[f64])> {
             params.get(..param_count as usize)?,
         ))
     };
-    decode().ok_or_else(|| Code::Argument.error("the description of the call is malformed"))
+    decode().ok_or_else(malformed)
+}
+
+/// Reads what `lib/plan.js` writes for each step: its stage, its rank, the count of its inputs, its
+/// output's size and its seed, and then twice each input's position, plus one if it holds vectors.
+pub fn decode_steps(words: &Bytes) -> error::Result<Vec<Step>> {
+    let mut rest = bytemuck::try_cast_slice::<u8, f64>(words.get()).map_err(|_| malformed())?;
+    let mut steps = Vec::new();
+    while let Some((&[stage, rank, count, ref first_params @ ..], tail)) = rest.split_first_chunk::<8>() {
+        let inputs;
+        (inputs, rest) = tail.split_at_checked(count as usize).ok_or_else(malformed)?;
+        let inputs = inputs.iter().map(|code| (*code as usize / 2, code % 2.0 == 1.0)).collect();
+        steps.push(Step { stage: stage as usize, rank: rank as usize, first_params: *first_params, inputs });
+    }
+    Ok(steps)
+}
+
+/// 0 and `Infinity` are no limit.
+pub fn duration(milliseconds: f64) -> Option<Duration> {
+    (milliseconds > 0.0).then(|| Duration::try_from_secs_f64(milliseconds / 1000.0).ok())?
+}
+
+fn malformed() -> error::Error {
+    Code::Argument.error("the description of the call is malformed")
 }
 
 fn input_type(code: usize) -> Option<InputType> {

@@ -67,7 +67,7 @@ impl From<CpuEngine> for Device {
     }
 }
 
-fn cpu() -> Result<&'static Device> {
+pub(super) fn cpu() -> Result<&'static Device> {
     static CPU: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::new().map(Device::from));
     CPU.as_ref().map_err(Clone::clone)
 }
@@ -148,6 +148,12 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
 impl Device {
     pub fn limits(&self) -> Vec<(&'static str, usize)> {
         self.engine.limits()
+    }
+
+    /// The freed memory that is kept for reuse, here and on the host.
+    pub fn pooled_bytes(&self) -> usize {
+        let on_host = cpu().map_or(0, |cpu| cpu.engine.pooled_bytes());
+        on_host + if self.kind == DeviceKind::Cpu { 0 } else { self.engine.pooled_bytes() }
     }
 
     pub fn has_float64(&self) -> bool {

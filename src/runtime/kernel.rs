@@ -7,27 +7,27 @@ use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
 use crate::compiler::ir::{ParamId, Program};
 use crate::compiler::{InputType, Options, with_deep_stack};
-use crate::engine::{Attempt, Executable};
+use crate::engine::{Executable, Once, lock};
 use crate::error::{Code, Result};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 const MAX_VARIANTS: usize = 64;
 
 pub struct Kernel {
-    module: Arc<Module>,
+    module: Module,
     pub(super) options: Options,
     pub(super) device: &'static Device,
     pub(super) may_fall_back: bool,
     /// The most recently used is last.
-    variants: Vec<Variant>,
+    variants: Mutex<Vec<Arc<Variant>>>,
 }
 
 pub(super) struct Variant {
     pub inputs: Vec<InputType>,
     assumptions: Vec<Assumption>,
     pub source: Program,
-    /// On the kernel's device, and on the other engine.
-    pub executables: [OnceLock<Attempt<Box<dyn Executable>>>; 2],
+    /// On the kernel's device, and on the other engine; or why each cannot run it.
+    pub executables: [Once<std::result::Result<Box<dyn Executable>, String>>; 2],
 }
 
 impl Variant {
@@ -38,23 +38,34 @@ impl Variant {
 }
 
 impl Kernel {
-    pub fn new(module: Arc<Module>, options: Options, device: &'static Device, may_fall_back: bool) -> Self {
-        Kernel { module, options, device, may_fall_back, variants: Vec::new() }
+    pub fn new(module: Module, options: Options, device: &'static Device, may_fall_back: bool) -> Self {
+        Kernel { module, options, device, may_fall_back, variants: Mutex::default() }
+    }
+
+    pub fn program_count(&self) -> usize {
+        lock(&self.variants).len()
     }
 
     /// The program for a call. `params` are laid out as `ParamId` describes.
-    pub fn select<'a>(&'a mut self, inputs: &[InputType], params: &'a [f64]) -> Result<Selected<'a>> {
-        match self.variants.iter().rposition(|variant| variant.inputs == inputs && variant.accepts(params)) {
-            Some(index) => self.variants[index..].rotate_left(1),
+    pub fn select<'a>(&'a self, inputs: &[InputType], params: &'a [f64]) -> Result<Selected<'a>> {
+        let mut variants = lock(&self.variants);
+        match variants.iter().rposition(|variant| variant.inputs == inputs && variant.accepts(params)) {
+            Some(index) => variants[index..].rotate_left(1),
             None => {
-                self.variants.push(with_deep_stack(|| self.specialize(inputs, params))?);
-                self.variants.drain(..self.variants.len().saturating_sub(MAX_VARIANTS));
+                // The lock is not held through a compile, since the main thread may want it.
+                let before = variants.clone();
+                drop(variants);
+                let variant = with_deep_stack(|| self.specialize(inputs, params, &before))?;
+                variants = lock(&self.variants);
+                variants.push(Arc::new(variant));
+                let excess = variants.len().saturating_sub(MAX_VARIANTS);
+                variants.drain(..excess);
             }
         }
-        Ok(Selected { kernel: self, variant: self.variants.last().expect("it was just put there"), params })
+        Ok(Selected { kernel: self, variant: variants.last().expect("it was just put there").clone(), params })
     }
 
-    fn specialize(&self, inputs: &[InputType], params: &[f64]) -> Result<Variant> {
+    fn specialize(&self, inputs: &[InputType], params: &[f64], before: &[Arc<Variant>]) -> Result<Variant> {
         let params_of =
             |inputs: &[InputType]| ParamId::FIRST_INPUT + inputs.iter().map(|input| input.param_count()).sum::<usize>();
         let arguments =
@@ -68,8 +79,7 @@ impl Kernel {
         let used_as_integers = params_used_as_integers(&lowered.program);
         let owners = inputs.iter().flat_map(|input| std::iter::repeat_n(Some(*input), input.param_count()));
         let choose = |(index, owner): (usize, Option<InputType>)| {
-            let earlier: Vec<Assumption> = self
-                .variants
+            let earlier: Vec<Assumption> = before
                 .iter()
                 .filter(|variant| variant.inputs == inputs)
                 .map(|variant| variant.assumptions[index])

@@ -1,15 +1,12 @@
 //! The interpreter as an engine, so that tests can run the same calls on it.
 
-use crate::compiler::ir::{Program, interpret};
+use super::devices::cpu;
+use crate::compiler::ir::{Program, Reduction, interpret};
 use crate::compiler::{Features, MulAdd};
 use crate::engine::*;
 use crate::error::Result;
 
 pub struct Reference;
-
-fn keeps_no_textures() -> Failure {
-    Failure::Unsupported("the interpreter keeps no textures".into())
-}
 
 impl Engine for Reference {
     fn features(&self) -> Features {
@@ -23,30 +20,55 @@ impl Engine for Reference {
         }
     }
 
-    fn allocate(&self, _: usize) -> Attempt<Box<dyn Storage>> {
-        Err(keeps_no_textures())
+    fn allocate(&self, bytes: usize) -> Attempt<Box<dyn Storage>> {
+        cpu()?.engine.allocate(bytes)
     }
 }
 
 impl Executable for Program {
     fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
-        let inputs = call.inputs.iter().map(|input| input.to_host()).collect::<Result<Vec<_>>>()?;
-        let inputs: Vec<&[u8]> = inputs.iter().map(|input| &**input).collect();
-        let [width, height, depth] = call.size();
-        for cell in 0..width * height * depth {
+        let (interface, [width, height, depth]) = (&self.interface, call.size());
+        let mut inputs =
+            call.inputs.iter().map(|input| Ok(input.to_host()?.into_owned())).collect::<Result<Vec<_>>>()?;
+        inputs.extend(interface.fault.map(|_| vec![0; 16]));
+        let mut results = vec![Vec::new(); interface.outputs.len()];
+        let outcome = (0..width * height * depth).try_for_each(|cell| {
+            call.stop.check()?;
             let thread = [cell % width, cell / width % height, cell / width / height].map(|position| position as u32);
-            let results = interpret(self, call.params, &inputs, thread)
-                .map_err(|(trap, detail)| trap_error(&self.interface, trap as u32, detail as usize))?;
-            let mut bytes = results.iter().flat_map(|result| (result.bits as u32).to_le_bytes());
-            for (output, destination) in self.interface.outputs.iter().zip(&mut *call.outputs) {
-                let Destination::Host(destination) = destination else { return Err(keeps_no_textures()) };
-                destination[cell * output.cell_size()..][..output.cell_size()]
-                    .iter_mut()
-                    .zip(&mut bytes)
-                    .for_each(|(to, byte)| *to = byte);
+            let numbers = interpret(self, call.params, &mut inputs, thread);
+            let mut numbers =
+                numbers.map_err(|(trap, detail)| trap_error(interface, trap as u32, detail as usize))?.into_iter();
+            interface
+                .outputs
+                .iter()
+                .zip(&mut results)
+                .for_each(|(output, all)| all.extend(numbers.by_ref().take(output.width)));
+            Ok(())
+        });
+        let results = interface.outputs.iter().zip(results).map(|(output, numbers)| match output.reduce {
+            Some(reduction) => {
+                let combine = |all, number| Reduction::combine(reduction, all, number);
+                numbers.iter().map(|number| number.number()).fold(reduction.identity(), combine).to_ne_bytes().to_vec()
+            }
+            None => numbers
+                .iter()
+                .flat_map(|number| number.bits.to_le_bytes().into_iter().take(output.element.size()))
+                .collect(),
+        });
+        let contents = results.chain(interface.shared_buffers().map(|buffer| inputs[buffer.index()].clone()));
+        // After a trap, only the record of it is whole.
+        let skipped = if outcome.is_ok() { 0 } else { interface.outputs.len() };
+        for (bytes, destination) in contents.zip(call.outputs).skip(skipped) {
+            match destination {
+                Destination::Host(destination) => destination.copy_from_slice(&bytes),
+                Destination::Stored(storage) => storage.copy_from(Input::Host(&bytes))?,
             }
         }
-        Ok(())
+        outcome.map_err(Failure::Error)
+    }
+
+    fn most_work(&self) -> f64 {
+        f64::INFINITY
     }
 
     fn explain(&self) -> Result<Explanation> {

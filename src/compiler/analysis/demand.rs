@@ -1,16 +1,25 @@
 //! Backward questions: which values flow into a given kind of use?
 
-use crate::compiler::ir::{MathFn, Op, Program, Value};
+use crate::compiler::ir::{MathFn, Op, Program, Stmt, Value};
 
 /// Marks `uses` and everything that they are computed from, stopping where `follows` is false.
 pub fn feeding(program: &Program, uses: Vec<Value>, follows: impl Fn(Value) -> bool) -> Vec<bool> {
     let incoming = program.incoming();
+    let mut written = vec![Vec::new(); program.interface.buffers.len()];
+    program.body.visit(&mut |stmt| {
+        if let Stmt::Write { buffer, index, value } = stmt {
+            written[buffer.index()].extend([*index, *value]);
+        }
+    });
     let mut marked = vec![false; program.defs.len()];
     let mut pending = uses;
     while let Some(value) = pending.pop() {
         if !marked[value.index()] && follows(value) {
             marked[value.index()] = true;
             pending.extend(program.def(value).args.iter().chain(&incoming[value.index()]));
+            if let Op::Read(buffer) = program.def(value).op {
+                pending.append(&mut written[buffer.index()]);
+            }
         }
     }
     marked

@@ -5,10 +5,12 @@ mod fact;
 mod induction;
 mod ranges;
 mod transfer;
+mod work;
 
 pub use demand::{feeding, params_used_as_integers};
 pub use fact::{Fact, Kind};
 pub use ranges::{Ranges, Stage};
+pub use work::{WorstCase, work};
 
 /// A cell may spend this many iterations in loops that cannot be proved finite.
 pub const LOOP_LIMIT: i32 = 1 << 24;

@@ -3,7 +3,7 @@
 
 use super::induction::{Induction, Repeats};
 use super::{Fact, Kind, LOOP_LIMIT, transfer};
-use crate::compiler::ir::{Block, Def, End, Label, Loop, MathFn, Op, ParamId, Program, Scalar, Stmt, Value};
+use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl Ranges {
             },
             undo: Vec::new(),
             assumed: FxHashMap::default(),
+            contents: vec![(Fact::exactly(0.0), 0); program.interface.buffers.len()],
             travel: FxHashMap::default(),
             round: 0,
             growing: true,
@@ -95,10 +96,27 @@ struct Walk<'a> {
     undo: Vec<(Value, Fact)>,
     /// What each loop variable is taken to be, and how often that grew.
     assumed: FxHashMap<Value, (Fact, u32)>,
+    /// The same for the elements of each private buffer.
+    contents: Vec<(Fact, u32)>,
     travel: FxHashMap<Value, (Value, Fact)>,
     round: u32,
     growing: bool,
     changed: bool,
+}
+
+/// Makes room for `needed` in an assumption, and gives whether that changed it.
+fn grow((assumed, growths): &mut (Fact, u32), needed: Fact, scalar: Scalar) -> bool {
+    if assumed.join(needed) == *assumed {
+        return false;
+    }
+    *growths += 1;
+    *assumed = match (scalar, *growths > EXACT_GROWTHS) {
+        _ if needed.kind != Kind::Whole => Fact { kind: needed.kind.max(assumed.kind), ..Fact::ANY },
+        (_, false) => assumed.join(needed),
+        (Scalar::I32, true) => assumed.widen(needed).within(Fact::I32.lo, Fact::I32.hi),
+        (_, true) => assumed.widen(needed),
+    };
+    true
 }
 
 impl Walk<'_> {
@@ -162,7 +180,13 @@ impl Walk<'_> {
                         .iter()
                         .for_each(|result| self.define(*result, Fact::of_scalar(self.program.scalar(*result))));
                 }
-                Stmt::Set { .. } | Stmt::Store { .. } => {}
+                Stmt::Atomic(atomic) => atomic.result.into_iter().for_each(|result| self.define(result, Fact::I32)),
+                Stmt::Write { buffer, value, .. } if self.stage == Stage::Source && self.growing => {
+                    let (needed, scalar) = (self.refresh(*value, 1), self.program.scalar(*value));
+                    self.changed |=
+                        self.round <= MAX_ROUNDS && grow(&mut self.contents[buffer.index()], needed, scalar);
+                }
+                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } => {}
             }
         }
         let mut facts = Vec::new();
@@ -231,18 +255,11 @@ impl Walk<'_> {
     }
 
     fn update(&mut self, param: Value, needed: Fact) {
-        let (assumed, growths) = self.assumed.get_mut(&param).expect("the loop has been entered");
+        let assumed = self.assumed.get_mut(&param).expect("the loop has been entered");
         if !self.growing {
-            *assumed = assumed.within(needed.lo, needed.hi);
-        } else if assumed.join(needed) != *assumed && self.round <= MAX_ROUNDS {
-            *growths += 1;
-            *assumed = match (self.program.scalar(param), *growths > EXACT_GROWTHS) {
-                _ if needed.kind != Kind::Whole => Fact { kind: needed.kind.max(assumed.kind), ..Fact::ANY },
-                (_, false) => assumed.join(needed),
-                (Scalar::I32, true) => assumed.widen(needed).within(Fact::I32.lo, Fact::I32.hi),
-                (_, true) => assumed.widen(needed),
-            };
-            self.changed = true;
+            assumed.0 = assumed.0.within(needed.lo, needed.hi);
+        } else if self.round <= MAX_ROUNDS {
+            self.changed |= grow(assumed, needed, self.program.scalar(param));
         }
     }
 
@@ -271,7 +288,15 @@ impl Walk<'_> {
             Op::Thread(axis) => return Fact::whole(0.0, param(ParamId::OUTPUT_SIZE[axis]).hi - 1.0),
             Op::LaneIndex if let Stage::Lanes(lanes) = self.stage => return Fact::whole(0.0, lanes as f64 - 1.0),
             _ if let Some(buffer) = op.buffer() => {
-                return Fact::of_element(program.interface.buffers[buffer.index()].element);
+                let Buffer { kind, element, .. } = program.interface.buffer(buffer);
+                return match kind {
+                    BufferKind::Table(_, range) => *range,
+                    // Later, lanes that are switched off may read what no write has touched.
+                    BufferKind::Private if self.stage == Stage::Source && self.round <= MAX_ROUNDS => {
+                        self.contents[buffer.index()].0
+                    }
+                    _ => Fact::of_element(*element),
+                };
             }
             Op::Select => {
                 let mut arm = |outcome, arm| self.assuming(args[0], outcome, |walk| walk.refresh(arm, depth));

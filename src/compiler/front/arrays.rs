@@ -1,9 +1,9 @@
-//! The arrays that a kernel makes, with JavaScript's aliasing.
+//! Lists: the arrays that a kernel makes in registers, with JavaScript's aliasing.
 
 use super::Lowering;
-use super::places::{List, Place, Shape};
+use super::places::{Fields, List, Live, Place, Shape};
 use super::values::{Primitive, Val};
-use crate::compiler::ir::{Scalar, Term};
+use crate::compiler::ir::{Op, Scalar, Term};
 use crate::error::Result;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use swc_common::Span;
 impl<'a> Lowering<'a> {
     pub(super) fn register(&mut self, list: List<'a>) -> Rc<List<'a>> {
         let list = Rc::new(list);
-        self.lists.push((Rc::downgrade(&list), self.regions.len()));
+        self.lists.push((Live::List(Rc::downgrade(&list)), self.regions.len()));
         list
     }
 
@@ -24,12 +24,19 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn new_list(&mut self, values: &[Val<'a>]) -> Val<'a> {
         let items = values.iter().map(|value| self.place_holding(value)).collect();
-        self.list_of(items)
+        self.list_of(items, None)
     }
 
-    pub(super) fn list_of(&mut self, items: Vec<Place<'a>>) -> Val<'a> {
+    /// As `new_list`, for as many values as the user chose.
+    pub(super) fn checked_list(&mut self, values: &[Val<'a>]) -> Result<Val<'a>> {
+        self.check_list_length(values.len())?;
+        let items = self.places_holding(values)?;
+        Ok(self.list_of(items, None))
+    }
+
+    pub(super) fn list_of(&mut self, items: Vec<Place<'a>>, fields: Fields) -> Val<'a> {
         let identity = self.b.declare(Scalar::I32, self.new_identity());
-        Val::List(self.register(List { identity, items, is_copy: false }))
+        Val::List(self.register(List { identity, items, fields, is_copy: false }))
     }
 
     /// As `peek`, for an element. An index out of range reads 0, as it does in arguments.
@@ -37,6 +44,7 @@ impl<'a> Lowering<'a> {
         if let Some(item) = index.constant().and_then(|index| list.items.get(index.int() as usize)) {
             return Ok(self.peek(item));
         }
+        self.check_index(self.access.0, index, self.b.constant(list.items.len() as i32));
         let mut shape = list.items.first().map_or(Shape::Primitive, Place::shape);
         for item in &list.items {
             shape = self.join_shapes(&shape, &item.shape()).ok_or_else(|| {
@@ -74,16 +82,21 @@ impl<'a> Lowering<'a> {
         if known.unwrap_or(0) >= list.items.len() {
             return Err(self.unsupported(span, "arrays that grow", "Make it at its full length, as in `[0, 0, 0]`."));
         }
-        self.lists.retain(|(other, _)| other.strong_count() > 0);
+        self.check_index(self.access.0, index, self.b.constant(list.items.len() as i32));
+        self.lists.retain(|(live, _)| live.is_alive());
         let may_alias = |other: &Rc<List<'a>>| {
-            Rc::ptr_eq(other, list) || ((other.is_copy || list.is_copy) && other.items.len() == list.items.len())
+            Rc::ptr_eq(other, list)
+                || ((other.is_copy || list.is_copy)
+                    && other.items.len() == list.items.len()
+                    && other.fields == list.fields)
         };
-        let mut copies: Vec<_> = self.lists.iter().filter_map(|(other, _)| other.upgrade()).filter(may_alias).collect();
+        let mut copies: Vec<_> = self.lists.iter().filter_map(|(live, _)| live.list()).filter(may_alias).collect();
         if !copies.iter().any(|copy| Rc::ptr_eq(copy, list)) {
             copies.push(list.clone());
         }
         let identity = self.b.get(list.identity);
         for copy in copies {
+            self.check_size()?;
             let is_itself = Rc::ptr_eq(&copy, list);
             let is_same = if is_itself { self.b.constant(true) } else { self.b.get(copy.identity).eq(identity) };
             for (position, item) in
@@ -104,6 +117,53 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// `array.fill(value, start, end)`.
+    pub(super) fn fill(&mut self, array: &Val<'a>, arguments: &[Val<'a>], span: Span) -> Result<()> {
+        let (b, value) = (self.b, arguments.first().cloned().unwrap_or(self.undefined()));
+        let length = self.length_of(array, span)?;
+        let mut bounds = [b.constant(0), length];
+        for (bound, given) in bounds.iter_mut().zip(arguments.iter().skip(1)) {
+            let (number, length) = (self.number(given, span)?, length.convert(Scalar::F64));
+            let whole = number.unless(number.is_nan(), 0.0).unary(Op::Trunc);
+            let is_missing = if let Val::Primitive(given) = given { given.is_undefined() } else { b.constant(false) };
+            *bound = whole
+                .unless(whole.lt(0.0), whole + length)
+                .max(0.0)
+                .min(length)
+                .unary(Op::Index)
+                .unless(is_missing, *bound);
+        }
+        match array {
+            Val::List(list) => (0..list.items.len() as i32).try_for_each(|index| {
+                let (index, [start, end]) = (b.constant(index), bounds);
+                self.branch(index.ge(start) & index.lt(end), |this, is_inside| {
+                    if is_inside { this.assign_element(list, index, &value, span) } else { Ok(()) }
+                })
+            }),
+            Val::View(view) if self.is_writable(view) => self.fill_view(view, &value, bounds, span),
+            _ => Err(self.read_only(array, span)),
+        }
+    }
+
+    /// The elements of an array whose length is known now.
+    pub(super) fn spread(&mut self, array: &Val<'a>, span: Span) -> Result<Vec<Val<'a>>> {
+        const LONGEST_ARGUMENT: usize = 256;
+        let length = match array {
+            Val::View(view) => self.common_length(&view.arrays, view.indices.len(), LONGEST_ARGUMENT),
+            Val::List(list) if list.fields.is_none() => Some(list.items.len()),
+            _ => None,
+        };
+        let length = length.ok_or_else(|| {
+            let construct = format!("copying the elements of {}", self.describe(array));
+            self.unsupported(span, &construct, "Write a loop.")
+        })?;
+        let item = |index: usize| {
+            self.check_size()?;
+            self.index(array, self.b.constant(index as i32), span).map(|item| self.keep(item))
+        };
+        (0..length).map(item).collect()
+    }
+
     /// The elements of `value`, if it is an array of numbers whose length is in `lengths`.
     pub(super) fn short_array(
         &mut self,
@@ -111,19 +171,17 @@ impl<'a> Lowering<'a> {
         lengths: RangeInclusive<usize>,
         span: Span,
     ) -> Result<Option<Vec<Term<'a>>>> {
-        let shape = match value {
-            Val::View(view) => self.shape_as_list(&view.arrays, view.indices.len()),
-            _ => Some(value.shape()),
+        let length = match (value, value.shape()) {
+            (Val::View(view), _) => self.short_length(view),
+            (_, Shape::List(items, None)) if items.iter().all(|item| *item == Shape::Primitive) => Some(items.len()),
+            _ => None,
         };
-        let Some(Shape::List(items)) = shape else { return Ok(None) };
-        if !lengths.contains(&items.len()) || items.iter().any(|item| *item != Shape::Primitive) {
-            return Ok(None);
-        }
+        let Some(length) = length.filter(|length| lengths.contains(length)) else { return Ok(None) };
         let element = |index: usize| {
             let item = self.index(value, self.b.constant(index as i32), span)?;
             let Val::Primitive(primitive @ Primitive { number, .. }) = item else { return self.number(&item, span) };
             Ok(number.unless(primitive.is_nullish(), 0.0))
         };
-        (0..items.len()).map(element).collect::<Result<_>>().map(Some)
+        (0..length).map(element).collect::<Result<_>>().map(Some)
     }
 }

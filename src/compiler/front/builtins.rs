@@ -1,9 +1,10 @@
-//! `this`, `Math` and `Number`.
+//! `this` and the global objects.
 
 use super::Lowering;
+use super::atomics::ATOMIC_FUNCTIONS;
 use super::operators::power;
 use super::values::Val;
-use crate::compiler::ir::{Extent, MathFn, Op, ParamId, Scalar, Term};
+use crate::compiler::ir::{AtomicOp, Extent, MathFn, Op, ParamId, Scalar, Term};
 use crate::error::{Code, Result};
 use std::f64::consts;
 use swc_common::Span;
@@ -17,6 +18,9 @@ pub enum Builtin {
     Color,
     Math,
     Number,
+    Atomics,
+    Atomic(&'static str, AtomicOp),
+    ArrayClass(&'static str),
     /// A function of numbers, by its name.
     Function(&'static str, Function),
     Native(usize),
@@ -103,6 +107,19 @@ const NUMBER_CONSTANTS: [(&str, f64); 8] = [
     ("POSITIVE_INFINITY", f64::INFINITY),
 ];
 
+const ARRAY_CLASSES: [&str; 10] = [
+    "Array",
+    "Int8Array",
+    "Uint8Array",
+    "Uint8ClampedArray",
+    "Int16Array",
+    "Uint16Array",
+    "Int32Array",
+    "Uint32Array",
+    "Float32Array",
+    "Float64Array",
+];
+
 fn find_function(functions: &[(&'static str, Function)], wanted: &str) -> Option<Builtin> {
     functions.iter().find(|(name, _)| *name == wanted).map(|(name, function)| Builtin::Function(name, *function))
 }
@@ -125,6 +142,10 @@ impl Builtin {
         match name {
             "Math" => Some(Builtin::Math),
             "Number" => Some(Builtin::Number),
+            "Atomics" => Some(Builtin::Atomics),
+            _ if let Some(class) = ARRAY_CLASSES.iter().find(|class| **class == name) => {
+                Some(Builtin::ArrayClass(class))
+            }
             _ => find_function(&NUMBER_FUNCTIONS[..2], name),
         }
     }
@@ -138,7 +159,8 @@ impl Builtin {
             Builtin::Color => "this.color",
             Builtin::Math => "Math",
             Builtin::Number => "Number",
-            Builtin::Function(name, _) => name,
+            Builtin::Atomics => "Atomics",
+            Builtin::Function(name, _) | Builtin::Atomic(name, _) | Builtin::ArrayClass(name) => name,
             Builtin::Native(_) => "a native function",
         }
     }
@@ -151,6 +173,10 @@ impl<'a> Lowering<'a> {
 
     fn output_size(&self, axis: usize) -> Term<'a> {
         self.b.extent(Extent::Param(ParamId::OUTPUT_SIZE[axis]))
+    }
+
+    pub(super) fn cell_number(&self) -> Term<'a> {
+        (self.thread(2) * self.output_size(1) + self.thread(1)) * self.output_size(0) + self.thread(0)
     }
 
     pub(super) fn builtin_property(&mut self, object: Builtin, name: &str, span: Span) -> Result<Val<'a>> {
@@ -190,6 +216,14 @@ impl<'a> Lowering<'a> {
                 member(&NUMBER_FUNCTIONS, &NUMBER_CONSTANTS),
                 "Kernels have its constants, `isNaN`, `isFinite` and `isInteger`.",
             ),
+            Builtin::Atomics => (
+                ATOMIC_FUNCTIONS
+                    .iter()
+                    .find(|(known, _)| *known == name)
+                    .map(|(name, op)| Val::Builtin(Builtin::Atomic(name, *op))),
+                "Kernels have its functions that read or change an element. Cells cannot wait for each other.",
+            ),
+            Builtin::ArrayClass(_) => (None, "Make the array with `new` and a length, and set its elements in a loop."),
             _ => (None, "Call the function directly."),
         };
         found.ok_or_else(|| self.error(span, &format!("`{}.{name}` is not defined", object.name()), fix))
@@ -200,6 +234,8 @@ impl<'a> Lowering<'a> {
             Builtin::Function(_, function) => function,
             Builtin::Number => Function::Unary(Op::Convert(Scalar::F64)),
             Builtin::Color => return self.color(arguments, span).map(|()| self.undefined()),
+            Builtin::Atomic(name, op) => return self.atomic(name, op, arguments, span),
+            Builtin::ArrayClass("Array") => return self.construct(&Val::Builtin(builtin), arguments, None, span),
             Builtin::Native(index) => return self.call_native(index, arguments, span),
             _ => {
                 return Err(self.error(
@@ -227,7 +263,7 @@ impl<'a> Lowering<'a> {
     /// A hash of the seed, the cell and the count of its draws, so it is the same however cells are scheduled.
     fn random(&self) -> Term<'a> {
         let [cell_seed, draw_seed] = ParamId::RANDOM_SEED.map(|seed| self.b.extent(Extent::Param(seed)));
-        let cell = (self.thread(2) * self.output_size(1) + self.thread(1)) * self.output_size(0) + self.thread(0);
+        let cell = self.cell_number();
         let draw = self.b.get(self.random_draws);
         self.b.set(self.random_draws, draw + 1);
         // 24 bits are exact in float32, and so never round up to 1.

@@ -92,6 +92,12 @@ impl<'a> Lowering<'a> {
         if let Some(passed_through) = self.helper_argument(callee, &call.args) {
             return self.expression(passed_through);
         }
+        if let Expr::Member(member) = &**callee
+            && member.prop.is_ident_with("fill")
+            && self.imported_function(member).is_none()
+        {
+            return self.call_fill(&member.obj, call);
+        }
         let function = self.expression(callee)?;
         let arguments = self.spread_all(call.args.iter().map(Some))?;
         match function {
@@ -103,6 +109,45 @@ impl<'a> Lowering<'a> {
                 "Only functions can be called.",
             )),
         }
+    }
+
+    pub(super) fn new_array(
+        &mut self,
+        callee: &'a Expr,
+        arguments: &'a [ExprOrSpread],
+        filler: Option<&'a Expr>,
+        span: Span,
+    ) -> Result<Val<'a>> {
+        let is_known = callee.as_ident().is_none_or(|name| self.is_declared(&name.sym));
+        let class = if is_known { self.expression(callee)? } else { self.undefined() };
+        let arguments = self.spread_all(arguments.iter().map(Some))?;
+        let filler = filler.map(|filler| self.expression(filler)).transpose()?;
+        self.construct(&class, &arguments, filler, span)
+    }
+
+    fn call_fill(&mut self, array: &'a Expr, call: &'a CallExpr) -> Result<Val<'a>> {
+        // An array that is filled as it is made takes its type from the filler.
+        if let [ExprOrSpread { spread: None, expr: filler }] = &call.args[..] {
+            match array.unwrap_parens() {
+                Expr::New(new) => {
+                    return self.new_array(
+                        &new.callee,
+                        new.args.as_deref().unwrap_or_default(),
+                        Some(filler),
+                        new.span,
+                    );
+                }
+                Expr::Call(CallExpr { callee: Callee::Expr(class), args, span, .. })
+                    if class.is_ident_ref_to("Array") =>
+                {
+                    return self.new_array(class, args, Some(filler), *span);
+                }
+                _ => {}
+            }
+        }
+        let array = self.expression(array)?;
+        let arguments = self.spread_all(call.args.iter().map(Some))?;
+        self.fill(&array, &arguments, call.span).map(|()| array)
     }
 
     pub(super) fn inline(&mut self, closure: &Rc<Closure<'a>>, arguments: Vec<Val<'a>>, span: Span) -> Result<Val<'a>> {

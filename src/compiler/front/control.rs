@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::values::Val;
-use crate::compiler::ir::{Label, Scalar, Term};
+use crate::compiler::ir::{Label, Op, Scalar, Term};
 use crate::error::Result;
 use swc_common::{Span, Spanned};
 use swc_ecma_ast::*;
@@ -165,18 +165,34 @@ impl<'a> Lowering<'a> {
         let holds = self.condition(test)?;
         self.b.jump_if(!holds, exit, &[]);
         let def = self.b.def(holds.value);
-        Ok(def.op.is_comparison() && def.args.iter().any(|arg| self.is_static(*arg, 8)))
+        Ok(def.op.is_comparison() && def.args.iter().any(|arg| self.is_static(*arg)))
+    }
+
+    /// `iteration` gets the label that leaves the loop.
+    fn run_loop(&mut self, span: Span, iteration: impl FnOnce(&mut Self, Label) -> Result<()>) -> Result<()> {
+        let (b, site, mut outcome) = (self.b, self.add_site(self.excerpt(span)), Ok(()));
+        let (repeat, exit) = (b.label([]), b.label([]));
+        self.open_loops += 1;
+        b.repeat([repeat, exit], &[], Some(site), |_| {
+            outcome = self.in_region(|this| iteration(this, exit));
+            b.jump(repeat, &[]);
+        });
+        self.open_loops -= 1;
+        outcome
+    }
+
+    fn loop_body(&mut self, names: Vec<&'a str>, exit: Label, body: &'a Stmt) -> Result<()> {
+        self.until(|this, next| {
+            this.targeted(Target { names, exit, next: Some(next), takes_plain_break: true }, |this| {
+                this.statement(body)
+            })
+        })
     }
 
     pub(super) fn repeat(&mut self, names: Vec<&'a str>, parts: LoopParts<'a>) -> Result<()> {
-        let (b, excerpt) = (self.b, self.excerpt(parts.span));
-        let site = b.edit_interface(|interface| {
-            interface.sites.push(excerpt);
-            interface.sites.len() - 1
-        });
+        let b = self.b;
         let cap = self.options.loop_cap.map(|cap| (cap, b.declare(Scalar::F64, b.constant(0.0))));
-        let (repeat, exit) = (b.label([]), b.label([]));
-        let iteration = |this: &mut Self| {
+        self.run_loop(parts.span, |this, exit| {
             let has_fixed_bound = match parts.test {
                 Some(test) if !parts.tests_last => this.loop_test(test, exit)?,
                 _ => false,
@@ -186,19 +202,35 @@ impl<'a> Lowering<'a> {
                 b.jump_if(b.get(count).ge(cap), exit, &[]);
                 b.set(count, b.get(count) + 1.0);
             }
-            this.until(|this, next| {
-                this.targeted(Target { names, exit, next: Some(next), takes_plain_break: true }, |this| {
-                    this.statement(parts.body)
-                })
-            })?;
+            this.loop_body(names, exit, parts.body)?;
             parts.update.map(|update| this.effect(update)).transpose()?;
-            parts.test.filter(|_| parts.tests_last).map(|test| this.loop_test(test, exit)).transpose()?;
-            b.jump(repeat, &[]);
+            parts.test.filter(|_| parts.tests_last).map(|test| this.loop_test(test, exit)).transpose().map(drop)
+        })
+    }
+
+    pub(super) fn for_of(&mut self, names: Vec<&'a str>, each: &'a ForOfStmt) -> Result<()> {
+        let (b, array) = (self.b, self.expression(&each.right)?);
+        let length = self.length_of(&array, each.right.span())?.convert(Scalar::F64);
+        let position = b.declare(Scalar::F64, b.constant(0.0));
+        self.run_loop(each.span, |this, exit| {
+            b.jump_if(!b.get(position).lt(length), exit, &[]);
+            this.note_access(&each.right);
+            let item = this.index(&array, b.get(position).unary(Op::Index), each.right.span())?;
+            let item = this.keep(item);
+            this.scoped(this.frame.scope, |this| {
+                match &each.left {
+                    ForHead::VarDecl(declaration) if let [declarator] = &declaration.decls[..] => {
+                        this.hoist_lexical(declaration, false)?;
+                        this.bind(&declarator.name, item, true)?;
+                    }
+                    ForHead::Pat(pat) => this.bind(pat, item, false)?,
+                    other => return Err(this.unsupported(other.span(), "this kind of declaration", "Use `const`.")),
+                }
+                this.loop_body(names, exit, &each.body)
+            })?;
+            b.set(position, b.get(position) + 1.0);
             Ok(())
-        };
-        let mut outcome = Ok(());
-        b.repeat([repeat, exit], &[], Some(site), |_| outcome = self.in_region(iteration));
-        outcome
+        })
     }
 
     /// Finds the first case to run, then runs every case from there until one leaves.

@@ -1,30 +1,27 @@
 //! Error messages: what is wrong, where, and what to do about it.
 
+use super::Lowering;
 use super::parse::FIRST_POSITION;
-use super::{FunctionSource, Lowering};
+use crate::compiler::ir::Site;
 use crate::error::{Code, Error};
 use swc_common::Span;
 
-/// Minified code has very long lines, so only this many characters on either side are shown.
-const CONTEXT: usize = 60;
-
-/// Names the place where `span` starts, and shows its line with a caret.
-pub fn excerpt(source: &FunctionSource, span: Span) -> String {
-    let text = &source.text;
-    let (before, after) = text.split_at(text.floor_char_boundary(span.lo.0.saturating_sub(FIRST_POSITION) as usize));
-    let line_number = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
-    let left = before.rsplit('\n').next().unwrap_or_default();
-    let column = left.chars().count();
-    let left: String = left.chars().skip(column.saturating_sub(CONTEXT)).collect();
-    let right: String = after.chars().take_while(|character| !matches!(character, '\n' | '\r')).take(CONTEXT).collect();
-    let left = left.trim_start().replace('\t', " ");
-    let indent = " ".repeat(left.chars().count());
-    format!("  in {}, line {line_number}, column {}:\n    {left}{right}\n    {indent}^", source.name, column + 1)
+/// Where `span` starts in the text that begins at `start`.
+pub fn site_of(start: &Site, span: Span) -> Site {
+    Site { offset: span.lo.0.saturating_sub(FIRST_POSITION) as usize, ..start.clone() }
 }
 
 impl Lowering<'_> {
-    pub(super) fn excerpt(&self, span: Span) -> String {
-        excerpt(&self.frame.unit.source, span)
+    pub(super) fn excerpt(&self, span: Span) -> Site {
+        site_of(&self.frame.unit.start, span)
+    }
+
+    /// Gives the number by which a trap names `site`.
+    pub(super) fn add_site(&self, site: Site) -> usize {
+        self.b.edit_interface(|interface| {
+            interface.sites.push(site);
+            interface.sites.len() - 1
+        })
     }
 
     pub(super) fn error(&self, span: Span, problem: &str, fix: &str) -> Error {

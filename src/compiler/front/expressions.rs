@@ -22,13 +22,10 @@ impl<'a> Lowering<'a> {
             Expr::Lit(Lit::Null(_)) => Ok(Val::Primitive(Primitive::null(self.b))),
             Expr::Array(array) => {
                 let values = self.spread_all(array.elems.iter().map(Option::as_ref))?;
-                // Each element may be a large array, which is copied.
-                let items = values
-                    .iter()
-                    .map(|value| self.check_size().map(|()| self.place_holding(value)))
-                    .collect::<Result<_>>()?;
-                Ok(self.list_of(items))
+                self.table(&values, array.span).map_or_else(|| self.checked_list(&values), Ok)
             }
+            Expr::Object(object) => self.object(object),
+            Expr::New(new) => self.new_array(&new.callee, new.args.as_deref().unwrap_or_default(), None, new.span),
             Expr::Member(member) => self.member(member).map(|value| self.keep(value)),
             Expr::Call(call) => self.call(call),
             Expr::Fn(_) | Expr::Arrow(_) => {
@@ -102,11 +99,7 @@ impl<'a> Lowering<'a> {
                 Some(ExprOrSpread { spread: None, expr }) => values.push(self.expression(expr)?),
                 Some(ExprOrSpread { spread: Some(span), expr }) => {
                     let array = self.expression(expr)?;
-                    let numbers = self.short_array(&array, 0..=usize::MAX, *span)?;
-                    let numbers = numbers.ok_or_else(|| {
-                        self.unsupported(*span, "`...` on anything but a short array of numbers", "Name each element.")
-                    })?;
-                    values.extend(numbers.into_iter().map(Val::from));
+                    values.extend(self.spread(&array, *span)?);
                 }
             }
         }
@@ -124,7 +117,7 @@ impl<'a> Lowering<'a> {
                 return Err(self.unsupported(
                     unary.span,
                     &format!("`{}`", unary.op),
-                    "A kernel's values are numbers, booleans and arrays, and keep their types.",
+                    "A kernel's values are numbers, booleans, arrays and objects, and keep their types.",
                 ));
             }
         })
@@ -181,8 +174,7 @@ impl<'a> Lowering<'a> {
             Expr::Lit(_) | Expr::Tpl(_) | Expr::TaggedTpl(_) => {
                 ("strings and regular expressions", "Use numbers, such as character codes in a `Uint8Array`.")
             }
-            Expr::Object(_) => ("objects", "Use an array, or one variable for each field."),
-            Expr::New(_) | Expr::Class(_) => ("`new` and classes", "Use an array literal, as in `[0, 0, 0]`."),
+            Expr::Class(_) => ("classes", "Use an object literal, and functions that take it."),
             Expr::OptChain(_) => ("`?.`", "Use plain indexing: an index that is out of range reads 0."),
             Expr::Await(_) | Expr::Yield(_) => {
                 ("`await` and `yield`", "Compute the value first, and pass it as an argument.")

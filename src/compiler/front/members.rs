@@ -52,6 +52,7 @@ impl<'a> Lowering<'a> {
         }
         let object = self.peek_expression(&member.obj)?;
         let key = self.key(&member.prop)?;
+        self.note_access(&member.obj);
         self.property(&object, &key, member.prop.span())
             .or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
     }
@@ -78,8 +79,13 @@ impl<'a> Lowering<'a> {
         };
         let (mut value, mut is_in_range) = (Val::View(view), self.b.constant(true));
         for (position, property) in keys.into_iter().enumerate() {
-            match self.key(property)? {
-                Key::Index(index) if position < surplus => is_in_range = is_in_range & index.eq(0),
+            let key = self.key(property)?;
+            self.note_access(object);
+            match key {
+                Key::Index(index) if position < surplus => {
+                    self.check_index(self.access.0, index, self.b.constant(1));
+                    is_in_range = is_in_range & index.eq(0);
+                }
                 key => value = self.property(&value, &key, property.span())?,
             }
         }
@@ -101,6 +107,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn property(&mut self, object: &Val<'a>, key: &Key<'a>, span: Span) -> Result<Val<'a>> {
         match (object, key) {
             (Val::Builtin(builtin), Key::Name(name)) => self.builtin_property(*builtin, name, span),
+            (Val::List(list), _) if list.fields.is_some() => {
+                self.index_list(list, self.field_index(list, key, span)?, span)
+            }
             (Val::View(view), Key::Name("length")) => Ok(self.view_length(view).into()),
             (Val::List(list), Key::Name("length")) => Ok(self.b.constant(list.items.len() as f64).into()),
             (Val::Arguments(arguments), Key::Name("length")) => Ok(self.b.constant(arguments.len() as f64).into()),
@@ -112,7 +121,7 @@ impl<'a> Lowering<'a> {
                 Err(self.error(
                     span,
                     &problem,
-                    "Arrays have indices and `length`. Write a loop in place of an array method.",
+                    "Arrays have indices, `length` and `fill`. Write a loop in place of another array method.",
                 ))
             }
         }
@@ -121,12 +130,31 @@ impl<'a> Lowering<'a> {
     pub(super) fn index(&mut self, object: &Val<'a>, index: Term<'a>, span: Span) -> Result<Val<'a>> {
         match (object, index.constant()) {
             (Val::View(view), _) => Ok(self.index_view(view, index)),
-            (Val::List(list), _) => self.index_list(list, index, span),
+            (Val::List(list), _) if list.fields.is_none() => self.index_list(list, index, span),
             (Val::Arguments(arguments), Some(index)) => {
                 Ok(arguments.get(index.int() as usize).cloned().unwrap_or(self.undefined()))
             }
             _ => Err(self.not_indexable(object, span)),
         }
+    }
+
+    /// The length of an array, as an integer.
+    pub(super) fn length_of(&self, array: &Val<'a>, span: Span) -> Result<Term<'a>> {
+        match array {
+            Val::View(view) => Ok(self.view_length(view)),
+            Val::List(list) if list.fields.is_none() => Ok(self.b.constant(list.items.len() as i32)),
+            _ => Err(self.error(span, &format!("this is {}, not an array", self.describe(array)), "Use an array.")),
+        }
+    }
+
+    pub(super) fn property_key(&mut self, name: &'a PropName) -> Result<Key<'a>> {
+        Ok(match name {
+            PropName::Ident(name) => Key::Name(&name.sym),
+            PropName::Str(name) => Key::Name(name.value.as_str().unwrap_or_default()),
+            PropName::Num(index) => Key::Index(self.b.constant(index.value as i32)),
+            PropName::Computed(computed) => self.computed_key(&computed.expr)?,
+            PropName::BigInt(key) => return Err(self.unsupported(key.span, "BigInt", "Use a number.")),
+        })
     }
 
     fn not_indexable(&self, object: &Val<'a>, span: Span) -> Error {
@@ -139,7 +167,11 @@ impl<'a> Lowering<'a> {
         self.error(span, &format!("this indexes {}, which is not an array", self.describe(object)), fix)
     }
 
-    pub(super) fn lacks_constant(&self, object: &Val<'a>, name: &str) -> bool {
-        matches!(object, Val::Builtin(Builtin::Constants)) && !self.constants.contains_key(name)
+    pub(super) fn lacks(&self, object: &Val<'a>, key: &Key<'a>) -> bool {
+        match (object, key) {
+            (Val::Builtin(Builtin::Constants), Key::Name(name)) => !self.constants.contains_key(name),
+            (Val::List(list), Key::Name(name)) => list.fields.is_some() && list.position_of(name).is_none(),
+            _ => false,
+        }
     }
 }

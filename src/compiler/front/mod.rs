@@ -4,6 +4,8 @@
 //! Functions are inlined, and arrays, closures and scopes are resolved here. Only numbers remain.
 
 mod arrays;
+mod atomics;
+mod bounds;
 mod builtins;
 mod calls;
 mod control;
@@ -11,30 +13,33 @@ mod diagnostics;
 mod expressions;
 mod inputs;
 mod members;
+mod memory;
 mod module;
 mod native;
 mod nesting;
+mod objects;
 mod operators;
 mod parse;
 mod patterns;
 mod places;
+mod results;
 mod scope;
 mod statements;
 mod toolchains;
 mod values;
+mod views;
 
 pub use module::{FunctionSource, Module, Source};
 pub use native::{NativeSignature, NativeSource, native_signature};
 
 use super::analysis::Fact;
-use super::ir::{Builder, Element, Interface, Local, Output, ParamId, Program, Scalar, Term};
+use super::ir::{Builder, Interface, Local, ParamId, Program, Scalar};
 use super::{InputType, Options, passes, verified};
 use crate::error::{Code, Error, Result};
 use calls::Frame;
-use places::{List, Shape, Slot, SlotKey};
-use rustc_hash::FxHashMap;
+use places::{Live, Shape, Slot, SlotKey};
+use rustc_hash::{FxHashMap, FxHashSet};
 use scope::{ScopeId, Scopes};
-use std::rc::Weak;
 use swc_common::Span;
 use values::Val;
 
@@ -50,19 +55,43 @@ pub fn lower(module: &Module, options: &Options, inputs: &[InputType], params: &
     // A variable's storage is made where it is declared, but only later code shows whether it
     // holds an array. Each attempt records what it learnt, until one learns nothing.
     const MAX_ATTEMPTS: usize = 32;
-    let mut shapes = FxHashMap::default();
+    let mut known = Knowledge::default();
     for _ in 0..MAX_ATTEMPTS {
         let builder = Builder::new(Interface { params: vec![Fact::ANY; params.len()], ..Interface::default() });
-        let mut lowering = Lowering::new(&builder, module, options, params, &mut shapes)?;
+        let mut lowering = Lowering::new(&builder, module, options, params, &mut known)?;
         let outcome = lowering.kernel(inputs);
-        let Lowering { learnt, postponed, pinned, .. } = lowering;
-        if !learnt || outcome.as_ref().is_err_and(|error| error.code == Code::Limit) {
-            postponed.map_or(outcome, Err)?;
-            return Ok(Lowered { program: passes::promote(&verified(builder.finish())?), pinned });
+        let Lowering { learnt, forgets_shapes, postponed, pinned, .. } = lowering;
+        if forgets_shapes {
+            known.shapes.clear();
+        }
+        if learnt && !outcome.as_ref().is_err_and(|error| error.code == Code::Limit) {
+            continue;
+        }
+        match postponed.map_or(outcome, Err) {
+            Ok(()) => return Ok(Lowered { program: passes::promote(&verified(builder.finish())?), pinned }),
+            // A table cannot do all that a list can.
+            Err(error) if error.code == Code::Compile && known.made.iter().any(memory::Made::is_table) => {
+                known = Knowledge { avoids_tables: true, ..Knowledge::default() };
+            }
+            Err(error) => return Err(error),
         }
     }
     Err(Code::Limit
         .error(format!("the kernel's variables still change type after {MAX_ATTEMPTS} rounds, which is the limit")))
+}
+
+/// What the attempts so far have found out.
+#[derive(Default)]
+struct Knowledge {
+    shapes: FxHashMap<SlotKey, Shape>,
+    /// The inputs that `Atomics` takes.
+    shared: FxHashSet<usize>,
+    /// The arrays in memory that the kernel makes. Shapes name them by position, after the inputs.
+    made: Vec<memory::Made>,
+    made_at: FxHashMap<SlotKey, usize>,
+    /// The literals that cannot be tables.
+    written: FxHashSet<SlotKey>,
+    avoids_tables: bool,
 }
 
 struct Lowering<'a> {
@@ -71,7 +100,9 @@ struct Lowering<'a> {
     options: &'a Options,
     params: &'a [f64],
     pinned: Vec<ParamId>,
-    arrays: Vec<inputs::InputArray>,
+    arrays: Vec<views::Array>,
+    /// The name and the place of the array that is being indexed, for `checkBounds`.
+    access: (&'a str, Span),
     constants: FxHashMap<&'a str, Option<Val<'a>>>,
     /// Parameters from here on belong to constants.
     first_constant: usize,
@@ -83,12 +114,18 @@ struct Lowering<'a> {
     /// Numbers the branches, loops and calls that are open, innermost last.
     regions: Vec<usize>,
     region_count: usize,
-    /// Every array that an assignment to an element might also change.
-    lists: Vec<(Weak<List<'a>>, usize)>,
+    open_loops: usize,
+    /// What holds an array, with the depth of the region that made it.
+    lists: Vec<(Live<'a>, usize)>,
     next_identity: Local,
+    /// The local arrays whose `new` has been passed, and the memory that they take.
+    allocated: FxHashSet<usize>,
+    reserved_bytes: usize,
 
-    shapes: &'a mut FxHashMap<SlotKey, Shape>,
+    known: &'a mut Knowledge,
     learnt: bool,
+    /// Set when a table has to become a list, which changes the shape of whatever held it.
+    forgets_shapes: bool,
     /// An error that what this attempt learns may yet lift.
     postponed: Option<Error>,
 
@@ -103,7 +140,7 @@ impl<'a> Lowering<'a> {
         module: &'a Module,
         options: &'a Options,
         params: &'a [f64],
-        shapes: &'a mut FxHashMap<SlotKey, Shape>,
+        known: &'a mut Knowledge,
     ) -> Result<Self> {
         let counter = |first: i32| b.declare(Scalar::I32, b.constant(first));
         Ok(Lowering {
@@ -113,6 +150,7 @@ impl<'a> Lowering<'a> {
             params,
             pinned: Vec::new(),
             arrays: Vec::new(),
+            access: ("", Span::default()),
             constants: FxHashMap::default(),
             first_constant: 0,
             scopes: Scopes::default(),
@@ -120,10 +158,14 @@ impl<'a> Lowering<'a> {
             frame: Frame::outermost(module.kernel()?),
             regions: vec![0],
             region_count: 1,
+            open_loops: 0,
             lists: Vec::new(),
             next_identity: counter(1),
-            shapes,
+            allocated: FxHashSet::default(),
+            reserved_bytes: 0,
+            known,
             learnt: false,
+            forgets_shapes: false,
             postponed: None,
             pixel: counter(0),
             random_draws: counter(0),
@@ -135,21 +177,15 @@ impl<'a> Lowering<'a> {
         let kernel = self.module.kernel()?;
         let span = kernel.callable().span;
         let arguments = self.declare_inputs(inputs, &kernel.argument_names());
+        self.declare_fault();
+        self.declare_made();
         self.sub_results = (0..self.module.sub_kernel_count())
             .map(|index| self.slot(SlotKey::sub_kernel(index), "a sub-kernel's result"))
             .collect();
         self.run_prelude()?;
         let result = self.inline(&self.closure_of(kernel), arguments, span)?;
 
-        let mut results = Vec::new();
-        if self.options.graphical {
-            results.push(self.b.get(self.pixel));
-            self.b.edit_interface(|interface| {
-                interface.outputs.push(Output { element: Element::U32, width: 1, pixels: true })
-            });
-        } else {
-            results.extend(self.output(result, span)?);
-        }
+        let mut results = if self.options.graphical { vec![self.pixel_output()] } else { self.output(result, span)? };
         for slot in std::mem::take(&mut self.sub_results) {
             let result = self.read_slot(&slot);
             results.extend(self.output(result, span)?);
@@ -160,21 +196,5 @@ impl<'a> Lowering<'a> {
         });
         self.b.jump(Program::ROOT, &results.iter().map(|result| result.value).collect::<Vec<_>>());
         Ok(())
-    }
-
-    /// Declares an output for `value`. A cell that returns nothing holds 0, as in gpu.js.
-    fn output(&mut self, value: Val<'a>, span: Span) -> Result<Vec<Term<'a>>> {
-        let numbers = match value {
-            Val::Primitive(primitive) => vec![primitive.number.unless(primitive.is_nullish(), 0.0)],
-            Val::View(ref view) if let Some(number) = self.flat_element(view) => vec![number],
-            _ => self.short_array(&value, 2..=4, span)?.ok_or_else(|| {
-                let problem = format!("a kernel cannot return {}", self.describe(&value));
-                self.error(span, &problem, "Return a number, a boolean, or an array of 2 to 4 numbers.")
-            })?,
-        };
-        self.b.edit_interface(|interface| {
-            interface.outputs.push(Output { element: Element::F32, width: numbers.len(), pixels: false })
-        });
-        Ok(numbers.into_iter().map(|number| number.convert(Scalar::F32)).collect())
     }
 }

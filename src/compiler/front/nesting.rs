@@ -12,8 +12,8 @@ use swc_ecma_visit::{Visit, VisitWith};
 
 pub const MAX_NESTING: usize = 256;
 
-/// Far more than `MAX_NESTING` levels take, even in a debug build.
-const PARSER_STACK: usize = 48 << 20;
+/// More than `MAX_NESTING` levels take. Much more would let swc's quadratic checks run for seconds.
+const PARSER_STACK: usize = if cfg!(debug_assertions) { 32 << 20 } else { 4 << 20 };
 
 /// A lexer that reports the end of the input once the parser has used too much stack.
 #[derive(Clone)]

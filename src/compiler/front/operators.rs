@@ -51,6 +51,11 @@ impl<'a> Lowering<'a> {
                 (a.is_nullish() | b.is_nullish()).select(a.is_nullish() & b.is_nullish(), a.number.eq(b.number))
             }
             (Val::List(a), Val::List(b)) => self.b.get(a.identity).eq(self.b.get(b.identity)),
+            (Val::View(a), Val::View(b))
+                if a.arrays.iter().chain(&*b.arrays).all(|array| self.arrays[*array].is_local()) =>
+            {
+                a.which.eq(b.which)
+            }
             (Val::Primitive(nullish), other) | (other, Val::Primitive(nullish)) if nullish.is_surely_nullish() => {
                 self.is_nullish(other)
             }

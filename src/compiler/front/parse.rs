@@ -1,8 +1,9 @@
 //! Parses one function, in any form that `Function.prototype.toString` gives.
 
 use super::FunctionSource;
-use super::diagnostics::excerpt;
+use super::diagnostics::site_of;
 use super::nesting::{MAX_NESTING, ShallowLexer, depth_of};
+use crate::compiler::ir::Site;
 use crate::error::{Code, Result};
 use rustc_hash::FxHashSet;
 use swc_common::{BytePos, Span, Spanned};
@@ -16,7 +17,7 @@ const MAX_SOURCE_BYTES: usize = 1 << 20;
 pub const FIRST_POSITION: u32 = 2;
 
 pub struct Parsed {
-    pub(super) source: FunctionSource,
+    pub(super) start: Site,
     pub(super) sub_kernel: Option<usize>,
     /// Names that are given a value more than once, in any scope.
     pub(super) reassigned: FxHashSet<String>,
@@ -115,6 +116,7 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
         return Err(Code::Limit
             .error(format!("the source of {name} has {} bytes; the limit is 1 MiB ({MAX_SOURCE_BYTES})", text.len())));
     }
+    let start = Site { function: name[..].into(), text: text[..].into(), offset: 0, array: String::new() };
     let too_deep = |depth: &str| {
         Code::Limit
             .error(format!("the code of {name} is nested {depth} levels deep; the limit on nesting is {MAX_NESTING}"))
@@ -132,7 +134,7 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
         Failure::TooDeep => too_deep("thousands of"),
         Failure::Syntax(span, message) => Code::Compile.error(format!(
             "syntax error: {message}\n{}\nPass the source of one JavaScript function.",
-            excerpt(source, span)
+            site_of(&start, span)
         )),
     })?;
     let depth = depth_of(&expr);
@@ -140,19 +142,13 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
         return Err(too_deep(&format!("at least {depth}")));
     }
     if Callable::of_expr(&expr).is_none() {
-        let place = excerpt(source, expr.span());
+        let place = site_of(&start, expr.span());
         return Err(Code::Compile
             .error(format!("source not a function string\n{place}\nPass the source of one JavaScript function.")));
     }
     let mut names = Names::default();
     expr.visit_with(&mut names);
-    Ok(Parsed {
-        source: source.clone(),
-        sub_kernel,
-        reassigned: names.reassigned,
-        takes_more: names.reads_arguments,
-        expr,
-    })
+    Ok(Parsed { start, sub_kernel, reassigned: names.reassigned, takes_more: names.reads_arguments, expr })
 }
 
 enum Failure {
@@ -216,6 +212,12 @@ impl Visit for Names {
             self.reassigned.extend(paren.expr.unwrap_parens().as_ident().map(|ident| ident.sym.to_string()));
         }
         target.visit_children_with(self);
+        self.in_target = outer;
+    }
+
+    fn visit_for_head(&mut self, head: &ForHead) {
+        let outer = std::mem::replace(&mut self.in_target, head.is_pat());
+        head.visit_children_with(self);
         self.in_target = outer;
     }
 

@@ -4,8 +4,9 @@ use super::Lowering;
 use super::members::Key;
 use super::places::List;
 use super::values::Val;
+use super::views::View;
 use crate::compiler::ir::Term;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use std::rc::Rc;
 use swc_common::{Span, Spanned};
 use swc_ecma_ast::*;
@@ -13,7 +14,8 @@ use swc_ecma_ast::*;
 /// A target whose object and index have been evaluated.
 pub enum Reference<'a> {
     Name(&'a Ident),
-    Element(Rc<List<'a>>, Term<'a>),
+    Element(Rc<List<'a>>, Term<'a>, &'a Expr),
+    InMemory(View<'a>, Term<'a>, &'a Expr),
     /// In an attempt whose result will not be used.
     Postponed,
 }
@@ -35,20 +37,36 @@ impl<'a> Lowering<'a> {
         let object = self.peek_expression(&member.obj)?;
         let key = self.key(&member.prop)?;
         match (&object, self.as_index(&key)) {
-            (Val::List(list), Some(index)) => Ok(Reference::Element(list.clone(), index)),
-            _ => {
-                let problem = format!("a kernel cannot assign to a part of {}", self.describe(&object));
-                let error = self.error(member.span, &problem, "Arguments and constants are read-only. Copy the value to a local variable, and return what the cell should hold.");
-                self.postpone(error, &member.obj).map(|()| Reference::Postponed)
+            (Val::List(list), _) if list.fields.is_some() => {
+                Ok(Reference::Element(list.clone(), self.field_index(list, &key, member.prop.span())?, &member.obj))
             }
+            (Val::List(list), Some(index)) => Ok(Reference::Element(list.clone(), index, &member.obj)),
+            (Val::View(view), Some(index)) if self.is_writable(view) => {
+                Ok(Reference::InMemory(self.held(view.clone()), index, &member.obj))
+            }
+            // The next attempt will have a list here.
+            _ if self.forgets_shapes => Ok(Reference::Postponed),
+            _ => self.postpone(self.read_only(&object, member.span), &member.obj).map(|()| Reference::Postponed),
         }
+    }
+
+    pub(super) fn read_only(&self, object: &Val<'a>, span: Span) -> Error {
+        let fix = "Arguments and constants are read-only. Copy the value to a local variable, and return what the cell should hold.";
+        self.error(span, &format!("a kernel cannot assign to a part of {}", self.describe(object)), fix)
     }
 
     pub(super) fn read_reference(&mut self, reference: &Reference<'a>, span: Span) -> Result<Val<'a>> {
         match reference {
             Reference::Postponed => Ok(self.undefined()),
             Reference::Name(name) => self.read_name(name, true),
-            Reference::Element(list, index) => self.index_list(list, *index, span).map(|value| self.keep(value)),
+            Reference::Element(list, index, array) => {
+                self.note_access(array);
+                self.index_list(list, *index, span).map(|value| self.keep(value))
+            }
+            Reference::InMemory(view, index, array) => {
+                self.note_access(array);
+                Ok(self.index_view(view, *index))
+            }
         }
     }
 
@@ -56,7 +74,15 @@ impl<'a> Lowering<'a> {
         match reference {
             Reference::Postponed => Ok(()),
             Reference::Name(name) => self.assign_name(name, value.clone(), false, span),
-            Reference::Element(list, index) => self.assign_element(list, *index, value, span),
+            Reference::Element(list, index, array) => {
+                self.note_access(array);
+                self.assign_element(list, *index, value, span)
+            }
+            Reference::InMemory(view, index, array) => {
+                self.note_access(array);
+                self.check_indices(view, &[*index]);
+                self.write_element(view, *index, value, span)
+            }
         }
     }
 
@@ -94,42 +120,47 @@ impl<'a> Lowering<'a> {
         for (position, element) in array.elems.iter().enumerate() {
             let Some(element) = element else { continue };
             let index = self.b.constant(position as i32);
-            let item = self.index(value, index, array.span)?;
-            let mut item = self.keep(item);
-            if element.is_assign() {
-                let length = self.property(value, &Key::Name("length"), array.span)?;
-                let is_present = self.number(&length, array.span)?.gt(position as i32);
-                item = self.merge(is_present, element.span().shrink_to_hi(), |this, is_present| {
-                    Ok(if is_present { item.clone() } else { this.undefined() })
-                })?;
-            }
+            let is_present = match element.is_assign() {
+                true => self
+                    .property(value, &Key::Name("length"), array.span)
+                    .and_then(|length| self.number(&length, array.span))?
+                    .gt(position as i32),
+                false => self.b.constant(true),
+            };
+            let item = self.merge(is_present, element.span().shrink_to_hi(), |this, is_present| {
+                this.access = ("the array", array.span);
+                if is_present {
+                    this.index(value, index, array.span).map(|item| this.keep(item))
+                } else {
+                    Ok(this.undefined())
+                }
+            })?;
             self.bind(element, item, initializes)?;
         }
         Ok(())
+    }
+
+    fn destructured(&mut self, object: &Val<'a>, key: &Key<'a>, has_default: bool, span: Span) -> Result<Val<'a>> {
+        if has_default && self.lacks(object, key) {
+            return Ok(self.undefined());
+        }
+        self.property(object, key, span).map(|item| self.keep(item))
     }
 
     pub(super) fn bind_object(&mut self, object: &'a ObjectPat, value: &Val<'a>, initializes: bool) -> Result<()> {
         for property in &object.props {
             match property {
                 ObjectPatProp::KeyValue(pair) => {
-                    let key = match &pair.key {
-                        PropName::Ident(name) => Key::Name(&name.sym),
-                        PropName::Str(name) => Key::Name(name.value.as_str().unwrap_or_default()),
-                        PropName::Num(index) => Key::Index(self.b.constant(index.value as i32)),
-                        PropName::Computed(computed) => self.computed_key(&computed.expr)?,
-                        PropName::BigInt(key) => return Err(self.unsupported(key.span, "BigInt", "Use a number.")),
-                    };
-                    let item = self.property(value, &key, pair.key.span())?;
-                    let item = self.keep(item);
+                    let key = self.property_key(&pair.key)?;
+                    let item = self.destructured(value, &key, pair.value.is_assign(), pair.key.span())?;
                     self.bind(&pair.value, item, initializes)?;
                 }
-                ObjectPatProp::Assign(shorthand) => {
-                    let name = &shorthand.key.id;
-                    let item = match &shorthand.value {
-                        Some(default) if self.lacks_constant(value, &name.sym) => self.expression(default)?,
-                        _ => self.property(value, &Key::Name(&name.sym), name.span)?,
-                    };
-                    self.assign_name(name, item, initializes, name.span)?;
+                ObjectPatProp::Assign(AssignPatProp { key, value: default, span }) => {
+                    let mut item = self.destructured(value, &Key::Name(&key.sym), default.is_some(), key.span)?;
+                    if let Some(default) = default {
+                        item = self.or_default(item, default, *span)?;
+                    }
+                    self.assign_name(&key.id, item, initializes, key.span)?;
                 }
                 ObjectPatProp::Rest(rest) => {
                     return Err(self.unsupported(rest.span, "`...` in patterns and parameters", "Name each property."));

@@ -4,12 +4,12 @@
 //! identity of the array that they came from. `arrays` keeps copies of one array in step.
 
 use super::Lowering;
-use super::inputs::View;
 use super::values::{Primitive, Val};
+use super::views::View;
 use crate::compiler::ir::{Local, Scalar, Term};
 use crate::error::Result;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use swc_common::Span;
 
 #[derive(Clone)]
@@ -19,8 +19,7 @@ pub enum Place<'a> {
         tag: Local,
     },
     View {
-        arrays: Rc<[usize]>,
-        which: Local,
+        holder: Rc<Holder>,
         indices: Vec<Local>,
     },
     List(Rc<List<'a>>),
@@ -28,10 +27,44 @@ pub enum Place<'a> {
     Fixed(Val<'a>),
 }
 
+/// Something that holds one of `arrays`, or a row of it.
+pub struct Holder {
+    pub arrays: Rc<[usize]>,
+    pub which: Local,
+}
+
+pub enum Live<'a> {
+    /// An assignment to an element of another list might change this one too.
+    List(Weak<List<'a>>),
+    /// It may hold a local array, which a `new` must then leave alone.
+    Holder(Weak<Holder>),
+}
+
+impl<'a> Live<'a> {
+    pub fn is_alive(&self) -> bool {
+        match self {
+            Live::List(list) => list.strong_count() > 0,
+            Live::Holder(holder) => holder.strong_count() > 0,
+        }
+    }
+
+    pub fn list(&self) -> Option<Rc<List<'a>>> {
+        if let Live::List(list) = self { list.upgrade() } else { None }
+    }
+
+    pub fn holder(&self) -> Option<Rc<Holder>> {
+        if let Live::Holder(holder) = self { holder.upgrade() } else { None }
+    }
+}
+
+/// The names of an object's items, sorted. An array has none.
+pub type Fields = Option<Rc<[String]>>;
+
 pub struct List<'a> {
     /// 0 while the place that owns this copy holds `undefined`.
     pub identity: Local,
     pub items: Vec<Place<'a>>,
+    pub fields: Fields,
     /// Two lists that are not copies are different arrays.
     pub is_copy: bool,
 }
@@ -39,12 +72,12 @@ pub struct List<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     Primitive,
-    /// A row of any of these input arrays, `depth` indices in.
+    /// A row of any of these arrays, `depth` indices in.
     View {
         arrays: Rc<[usize]>,
         depth: usize,
     },
-    List(Vec<Shape>),
+    List(Vec<Shape>, Fields),
     Fixed,
 }
 
@@ -85,7 +118,7 @@ impl Place<'_> {
     pub fn shape(&self) -> Shape {
         match self {
             Place::Primitive { .. } => Shape::Primitive,
-            Place::View { arrays, indices, .. } => Shape::View { arrays: arrays.clone(), depth: indices.len() },
+            Place::View { holder, indices } => Shape::View { arrays: holder.arrays.clone(), depth: indices.len() },
             Place::List(list) => list.shape(),
             Place::Fixed(_) => Shape::Fixed,
         }
@@ -94,7 +127,14 @@ impl Place<'_> {
 
 impl List<'_> {
     pub fn shape(&self) -> Shape {
-        Shape::List(self.items.iter().map(Place::shape).collect())
+        Shape::List(self.items.iter().map(Place::shape).collect(), self.fields.clone())
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.fields {
+            Some(fields) => format!("an object {{ {} }}", fields.join(", ")),
+            None => format!("an array of {}", self.items.len()),
+        }
     }
 }
 
@@ -124,15 +164,38 @@ impl<'a> Lowering<'a> {
                 Place::Primitive { number: b.declare(Scalar::F64, number), tag: b.declare(Scalar::I32, tag) }
             }
             Shape::View { arrays, depth } => Place::View {
-                arrays: arrays.clone(),
-                which: integer(-1),
+                holder: self.holder(arrays, b.constant(-1)),
                 indices: (0..*depth).map(|_| integer(0)).collect(),
             },
-            Shape::List(items) => {
+            Shape::List(items, fields) => {
                 let items = items.iter().map(|item| self.place(item)).collect();
-                Place::List(self.register(List { identity: integer(0), items, is_copy: true }))
+                Place::List(self.register(List { identity: integer(0), items, fields: fields.clone(), is_copy: true }))
             }
         }
+    }
+
+    fn holder(&mut self, arrays: &Rc<[usize]>, which: Term<'a>) -> Rc<Holder> {
+        let holder = Rc::new(Holder { arrays: arrays.clone(), which: self.b.declare(Scalar::I32, which) });
+        if self.may_be_local(arrays) {
+            self.lists.push((Live::Holder(Rc::downgrade(&holder)), self.regions.len()));
+        }
+        holder
+    }
+
+    fn may_be_local(&self, arrays: &[usize]) -> bool {
+        arrays.iter().any(|array| self.arrays[*array].is_local())
+    }
+
+    pub(super) fn held(&mut self, view: View<'a>) -> View<'a> {
+        View { holder: self.may_be_local(&view.arrays).then(|| self.holder(&view.arrays, view.which)), ..view }
+    }
+
+    /// Each value may be a large array, which is copied.
+    pub(super) fn places_holding<'v>(&mut self, values: impl IntoIterator<Item = &'v Val<'a>>) -> Result<Vec<Place<'a>>>
+    where
+        'a: 'v,
+    {
+        values.into_iter().map(|value| self.check_size().map(|()| self.place_holding(value))).collect()
     }
 
     pub(super) fn place_holding(&mut self, value: &Val<'a>) -> Place<'a> {
@@ -150,9 +213,10 @@ impl<'a> Lowering<'a> {
             Place::Primitive { number, tag } => {
                 Val::Primitive(Primitive { number: self.b.get(*number), tag: self.b.get(*tag) })
             }
-            Place::View { arrays, which, indices } => Val::View(View {
-                arrays: arrays.clone(),
-                which: self.b.get(*which),
+            Place::View { holder, indices } => Val::View(View {
+                arrays: holder.arrays.clone(),
+                which: self.b.get(holder.which),
+                holder: Some(holder.clone()),
                 indices: indices.iter().map(|index| self.b.get(*index)).collect(),
             }),
             Place::List(list) => Val::List(list.clone()),
@@ -167,6 +231,7 @@ impl<'a> Lowering<'a> {
                 let copy = self.place_holding(&value);
                 self.peek(&copy)
             }
+            Val::View(view) => Val::View(self.held(view)),
             _ => value,
         }
     }
@@ -183,11 +248,11 @@ impl<'a> Lowering<'a> {
                 set(*number, primitive.number);
                 set(*tag, primitive.tag);
             }
-            (Place::View { which, indices, .. }, Val::View(view)) => {
-                set(*which, view.which);
+            (Place::View { holder, indices }, Val::View(view)) => {
+                set(holder.which, view.which);
                 indices.iter().zip(&view.indices).for_each(|(local, index)| set(*local, *index));
             }
-            (Place::View { which, .. }, _) => set(*which, b.constant(-1)),
+            (Place::View { holder, .. }, _) => set(holder.which, b.constant(-1)),
             (Place::List(list), Val::List(source)) => {
                 set(list.identity, b.get(source.identity));
                 for (place, item) in list.items.iter().zip(&source.items) {
@@ -216,14 +281,18 @@ impl<'a> Lowering<'a> {
                 let added = others.iter().filter(|array| !arrays.contains(array));
                 Some(Shape::View { arrays: arrays.iter().chain(added).copied().collect(), depth: *depth })
             }
-            (Shape::List(items), Shape::List(others)) if items.len() == others.len() => items
-                .iter()
-                .zip(others)
-                .map(|(item, other)| self.join_shapes(item, other))
-                .collect::<Option<_>>()
-                .map(Shape::List),
-            (Shape::View { arrays, depth }, other @ (Shape::List(_) | Shape::View { .. }))
-            | (other @ Shape::List(_), Shape::View { arrays, depth }) => {
+            (Shape::List(items, fields), Shape::List(others, names))
+                if items.len() == others.len() && fields == names =>
+            {
+                items
+                    .iter()
+                    .zip(others)
+                    .map(|(item, other)| self.join_shapes(item, other))
+                    .collect::<Option<_>>()
+                    .map(|items| Shape::List(items, fields.clone()))
+            }
+            (Shape::View { arrays, depth }, other @ (Shape::List(..) | Shape::View { .. }))
+            | (other @ Shape::List(..), Shape::View { arrays, depth }) => {
                 let list = self.shape_as_list(arrays, *depth)?;
                 self.join_shapes(&list, other)
             }
@@ -237,7 +306,7 @@ impl<'a> Lowering<'a> {
 
     /// A slot that holds `undefined`. `what` names it in errors.
     pub(super) fn slot(&mut self, key: SlotKey, what: &str) -> Slot<'a> {
-        let shape = self.shapes.get(&key).cloned();
+        let shape = self.known.shapes.get(&key).cloned();
         let place = self.place(shape.as_ref().unwrap_or(&Shape::Primitive));
         Slot(Rc::new(SlotState {
             key,
@@ -277,7 +346,7 @@ impl<'a> Lowering<'a> {
                 Some(shape) if shape == held => {}
                 Some(shape) => {
                     *place.borrow_mut() = self.place(&shape);
-                    self.shapes.insert(*key, shape);
+                    self.known.shapes.insert(*key, shape);
                     self.learnt = true;
                 }
                 None => {

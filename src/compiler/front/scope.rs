@@ -67,6 +67,10 @@ fn var_names<'a>(stmt: &'a Stmt, names: &mut Vec<&'a Ident>) {
             each.init.iter().filter_map(VarDeclOrExpr::as_var_decl).for_each(|declaration| declared(declaration));
             vec![&each.body]
         }
+        Stmt::ForOf(each) => {
+            each.left.as_var_decl().into_iter().for_each(|declaration| declared(declaration));
+            vec![&each.body]
+        }
         Stmt::Block(block) => block.stmts.iter().collect(),
         Stmt::If(branch) => [&*branch.cons].into_iter().chain(branch.alt.as_deref()).collect(),
         Stmt::Switch(switch) => switch.cases.iter().flat_map(|case| &case.cons).collect(),

@@ -53,6 +53,7 @@ impl<'a> Lowering<'a> {
                     LoopParts { update: each.update.as_deref(), ..parts(each.test.as_deref(), &each.body) },
                 )
             }),
+            Stmt::ForOf(each) if !each.is_await => self.for_of(names, each),
             Stmt::Switch(switch) => self.switch(names, switch),
             _ if !names.is_empty() => self.labeled_block(names, stmt),
             Stmt::Block(block) => self.scoped(self.frame.scope, |this| {
@@ -73,9 +74,11 @@ impl<'a> Lowering<'a> {
             Stmt::Break(exit) => self.leave(exit.label.as_ref(), false, span),
             Stmt::Continue(exit) => self.leave(exit.label.as_ref(), true, span),
             Stmt::Empty(_) | Stmt::Debugger(_) | Stmt::Decl(Decl::Fn(_)) => Ok(()),
-            Stmt::ForIn(_) | Stmt::ForOf(_) => {
-                Err(self.unsupported(span, "`for...in` and `for...of`", "Count an index up to the array's `length`."))
-            }
+            Stmt::ForIn(_) | Stmt::ForOf(_) => Err(self.unsupported(
+                span,
+                "`for...in` and `for await`",
+                "Use `for...of`, or count an index up to the array's `length`.",
+            )),
             Stmt::Throw(_) | Stmt::Try(_) => Err(self.unsupported(
                 span,
                 "exceptions",

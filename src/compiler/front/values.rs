@@ -3,8 +3,8 @@
 use super::Lowering;
 use super::builtins::Builtin;
 use super::calls::Closure;
-use super::inputs::View;
 use super::places::List;
+use super::views::View;
 use crate::compiler::ir::{Builder, Scalar, Term};
 use crate::error::{Error, Result};
 use std::rc::Rc;
@@ -13,9 +13,9 @@ use swc_common::Span;
 #[derive(Clone)]
 pub enum Val<'a> {
     Primitive(Primitive<'a>),
-    /// An array argument or constant, or a row of one.
+    /// An array in memory, or a row of one.
     View(View<'a>),
-    /// An array that the kernel made.
+    /// An array or an object in registers.
     List(Rc<List<'a>>),
     Function(Rc<Closure<'a>>),
     Builtin(Builtin),
@@ -81,6 +81,13 @@ impl<'a> From<Term<'a>> for Val<'a> {
     }
 }
 
+impl Val<'_> {
+    pub fn constant_number(&self) -> Option<f64> {
+        let Val::Primitive(Primitive { number, tag }) = self else { return None };
+        (tag.constant()?.int() == NUMBER).then_some(number.constant()?.number())
+    }
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn undefined(&self) -> Val<'a> {
         Val::Primitive(Primitive::undefined(self.b))
@@ -91,7 +98,7 @@ impl<'a> Lowering<'a> {
             Val::Primitive(primitive) if primitive.is_surely_nullish() => "undefined".into(),
             Val::Primitive(_) => "a number".into(),
             Val::View(view) => self.describe_view(view),
-            Val::List(list) => format!("an array of {}", list.items.len()),
+            Val::List(list) => list.describe(),
             Val::Function(_) => "a function".into(),
             Val::Builtin(builtin) => format!("`{}`", builtin.name()),
             Val::Arguments(_) => "`arguments`".into(),
@@ -110,6 +117,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn not_a_number(&self, value: &Val<'a>, span: Span) -> Error {
         let fix = match value {
+            Val::List(list) if list.fields.is_some() => "Read one of its fields.",
             Val::View(_) | Val::List(_) => "Index it down to one element, as in `a[this.thread.y][this.thread.x]`.",
             _ => "Call it, or read one of its properties.",
         };

@@ -36,6 +36,10 @@ pub fn param(id: ParamId, scalar: Scalar) -> String {
     }
 }
 
+pub fn output_size() -> String {
+    format!("ivec3({})", ParamId::OUTPUT_SIZE.map(|size| param(size, Scalar::I32)).join(", "))
+}
+
 pub fn expression(program: &Program, bindings: &[Binding], def: &Def, args: &[String]) -> String {
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).map_or("", String::as_str));
     let from = def.args.first().map_or(def.ty.scalar, |arg| program.scalar(*arg));
@@ -55,6 +59,11 @@ pub fn expression(program: &Program, bindings: &[Binding], def: &Def, args: &[St
             format!("{}(texelFetch(gpurs_b{}, {a}).x)", type_name(def.ty.scalar), buffer.index())
         }
         Op::Fetch(buffer) => fetch(buffer, program.interface.buffers[buffer.index()].element, a),
+        // A driver may compute both arms, so the index is in range by itself.
+        Op::Read(buffer) => {
+            let (last, zero) = (program.interface.buffer(buffer).fixed_length() - 1, Constant::of(def.ty.scalar, 0.0));
+            format!("uint({a}) <= {last}u ? gpurs_b{}[min(uint({a}), {last}u)] : {}", buffer.index(), literal(zero))
+        }
         Op::Add => infix("+"),
         Op::Sub => infix("-"),
         Op::Mul => infix("*"),

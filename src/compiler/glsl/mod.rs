@@ -3,6 +3,7 @@
 //! Every name in the shader is generated, so nothing that the user wrote in JavaScript reaches it.
 
 mod expressions;
+mod results;
 mod statements;
 mod traps;
 
@@ -11,7 +12,8 @@ use super::ir::*;
 use super::passes::{check_bounds, simplify};
 use super::verified;
 use crate::error::Result;
-use expressions::{literal, type_name};
+use expressions::{literal, output_size, type_name};
+use std::collections::BTreeSet;
 
 /// `uvec4[]`: each parameter as `param_words` gives it, after the first cell of the dispatch.
 pub const PARAMS_UNIFORM: &str = "gpurs_params";
@@ -34,6 +36,8 @@ pub enum Binding {
     Input(BufferId),
     /// A buffer texture, on the texture unit of that number.
     Sampled(BufferId),
+    Shared(BufferId),
+    /// For a reduction, it has two floats for each group, whose sum is the group's outcome.
     Output(usize),
     /// Two words, zero unless the run failed: the status and its detail.
     Status,
@@ -54,18 +58,17 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     let ranges = Ranges::of(program, Stage::Machine);
     let checks_loops = target.loop_budget.is_some_and(|budget| iterations(&program.body, &ranges) >= budget);
 
-    let is_read = |buffer: &BufferId| computed.iter().any(|value| program.def(*value).op == Op::Fetch(*buffer));
-    let (tables, inputs): (Vec<BufferId>, Vec<BufferId>) = (0..interface.buffers.len())
-        .map(BufferId::new)
-        .filter(is_read)
-        .partition(|buffer| interface.buffers[buffer.index()].table.is_some());
+    let read: BTreeSet<BufferId> = computed.iter().filter_map(|value| program.def(*value).op.buffer()).collect();
+    let (inputs, own): (Vec<BufferId>, Vec<BufferId>) =
+        read.into_iter().partition(|buffer| interface.buffer(*buffer).kind == BufferKind::Input);
     let input = |(index, buffer): (usize, BufferId)| match interface.buffers[buffer.index()].element {
         Element::F64 => Binding::Input(buffer),
         _ if index < target.samplers => Binding::Sampled(buffer),
         _ => Binding::Input(buffer),
     };
     let mut bindings: Vec<Binding> =
-        inputs.into_iter().enumerate().map(input).chain((0..interface.outputs.len()).map(Binding::Output)).collect();
+        inputs.into_iter().enumerate().map(input).chain(interface.shared_buffers().map(Binding::Shared)).collect();
+    bindings.extend((0..interface.outputs.len()).map(Binding::Output));
     if checks_loops || can_trap {
         bindings.push(Binding::Status);
     }
@@ -78,12 +81,18 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     ));
     lines.push(format!("uniform uvec4 {PARAMS_UNIFORM}[{}];", interface.params.len() + 1));
     lines.extend(bindings.iter().enumerate().map(|(point, binding)| storage_block(interface, point, *binding)));
-    lines.extend(tables.into_iter().map(|buffer| table(buffer, &interface.buffers[buffer.index()])));
+    lines.extend(own.into_iter().map(|buffer| own_array(buffer, interface.buffer(buffer))));
     if !interface.native_code.is_empty() {
         lines.push(interface.native_code.clone());
     }
-    lines.push(statements::main(program, &bindings, checks_loops));
-    let uses_doubles = computed.iter().any(|value| program.scalar(*value) == Scalar::F64);
+    if interface.outputs.iter().any(|output| output.reduce.is_some()) {
+        let [declarations, main] = results::reduce(&interface.outputs, group_size, &output_size());
+        lines.extend([declarations, statements::cell("gpurs_run", program, &bindings, checks_loops), main]);
+    } else {
+        lines.push(statements::cell("main", program, &bindings, checks_loops));
+    }
+    let uses_doubles =
+        computed.iter().chain(program.params(Program::ROOT)).any(|value| program.scalar(*value) == Scalar::F64);
     Ok(Shader { source: lines.join("\n"), bindings, group_size, uses_doubles })
 }
 
@@ -140,7 +149,11 @@ fn storage_block(interface: &Interface, point: usize, binding: Binding) -> Strin
         Binding::Input(buffer) => {
             ("readonly", interface.buffers[buffer.index()].element.scalar(), format!("gpurs_b{}", buffer.index()))
         }
-        Binding::Output(index) => ("writeonly", interface.outputs[index].element.scalar(), format!("gpurs_out{index}")),
+        Binding::Shared(buffer) => ("coherent", Scalar::I32, format!("gpurs_b{}", buffer.index())),
+        Binding::Output(index) => {
+            let element = interface.outputs[index].element;
+            (if element.size() < 4 { "coherent" } else { "writeonly" }, element.scalar(), format!("gpurs_out{index}"))
+        }
         Binding::Status => ("coherent", Scalar::I32, "gpurs_status".into()),
     };
     format!(
@@ -149,11 +162,14 @@ fn storage_block(interface: &Interface, point: usize, binding: Binding) -> Strin
     )
 }
 
-fn table(id: BufferId, buffer: &Buffer) -> String {
-    let bytes = buffer.table.as_deref().unwrap_or_default();
+/// Declares a table or a private buffer.
+fn own_array(id: BufferId, buffer: &Buffer) -> String {
+    let ty = type_name(buffer.element.scalar());
+    let BufferKind::Table(bytes, _) = &buffer.kind else {
+        return format!("{ty} gpurs_b{}[{}];", id.index(), buffer.fixed_length());
+    };
     let items: Vec<String> = (0..bytes.len() / buffer.element.size())
         .map(|index| literal(Constant::read(buffer.element, bytes, index)))
         .collect();
-    let ty = type_name(buffer.element.scalar());
     format!("const {ty} gpurs_b{}[] = {ty}[]({});", id.index(), items.join(", "))
 }

@@ -1,18 +1,18 @@
 //! GLSL for control flow. It has only `if` and a `break` from the innermost loop, so any other
 //! jump records its label in `gpurs_leaving`, and each construct on the way passes it on.
 
-use super::expressions::{expression, literal, param, type_name};
+use super::expressions::{expression, literal, output_size, param, type_name};
+use super::results::store;
 use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT};
 use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-pub fn main(program: &Program, bindings: &[Binding], checks_loops: bool) -> String {
+pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: bool) -> String {
     let (has_status, results) = (bindings.contains(&Binding::Status), program.params(Program::ROOT));
     let mut writer = Writer { program, text: String::new(), depth: 0, names: FxHashMap::default(), bindings };
-    let [width, height, depth] = ParamId::OUTPUT_SIZE.map(|size| param(size, Scalar::I32));
-    writer.open("void main() {");
-    writer.line(format!("ivec3 gpurs_size = ivec3({width}, {height}, {depth});"));
+    writer.open(format!("void {name}() {{"));
+    writer.line(format!("ivec3 gpurs_size = {};", output_size()));
     writer.line(format!("ivec3 gpurs_cell = ivec3(gl_GlobalInvocationID + {PARAMS_UNIFORM}[0].xyz);"));
     writer.line("if (any(greaterThanEqual(uvec3(gpurs_cell), uvec3(gpurs_size)))) return;");
     if has_status {
@@ -165,6 +165,12 @@ impl Writer<'_> {
                 Stmt::Native { function, args, results } => {
                     self.native(&self.program.interface.natives[*function], args, results)
                 }
+                Stmt::Write { buffer, index, value } => {
+                    let (length, value) = (self.program.interface.buffer(*buffer).fixed_length(), self.name(*value));
+                    let index = self.name(*index);
+                    self.line(format!("if (uint({index}) < {length}u) gpurs_b{}[{index}] = {value};", buffer.index()));
+                }
+                Stmt::Atomic(atomic) => self.atomic(atomic),
                 Stmt::Set { .. } | Stmt::Store { .. } => unreachable!("{stmt:?} does not survive to GLSL"),
             }
         }
@@ -203,6 +209,25 @@ impl Writer<'_> {
         leaving.into_iter().filter_map(carry_on).collect()
     }
 
+    fn atomic(&mut self, Atomic { op, buffer, args, result }: &Atomic) {
+        let [index, operand, expected] = args.map(|arg| self.name(arg));
+        let word = format!("gpurs_b{}[{index}]", buffer.index());
+        let call = match op {
+            AtomicOp::Load => format!("atomicOr({word}, 0)"),
+            AtomicOp::CompareExchange => format!("atomicCompSwap({word}, {expected}, {operand})"),
+            _ => format!("atomic{op:?}({word}, {operand})"),
+        };
+        let length = match self.program.interface.buffer(*buffer).extents[0] {
+            Extent::Fixed(length) => length.to_string(),
+            Extent::Param(id) => param(id, Scalar::I32),
+        };
+        let assigned = result.map_or_else(String::new, |result| {
+            self.define(result, "0");
+            self.name(result) + " = "
+        });
+        self.line(format!("if (uint({index}) < uint({length})) {assigned}{call};"));
+    }
+
     fn native(&mut self, function: &NativeFunction, args: &[Value], results: &[Value]) {
         let mut components = self.names(args).into_iter();
         let argument = |ty: &NativeType| {
@@ -228,11 +253,8 @@ impl Writer<'_> {
     fn outputs(&mut self) {
         let mut results = self.names(self.program.params(Program::ROOT)).into_iter();
         for (index, output) in self.program.interface.outputs.iter().enumerate() {
-            let row = if output.pixels { "(gpurs_size.y - 1 - gpurs_cell.y)" } else { "gpurs_cell.y" };
-            let cell = format!("((gpurs_cell.z * gpurs_size.y + {row}) * gpurs_size.x + gpurs_cell.x)");
-            for (component, result) in results.by_ref().take(output.width).enumerate() {
-                self.line(format!("gpurs_out{index}[{cell} * {} + {component}] = {result};", output.width));
-            }
+            let values: Vec<String> = results.by_ref().take(output.width).collect();
+            store(index, output, &values).into_iter().for_each(|line| self.line(line));
         }
     }
 }

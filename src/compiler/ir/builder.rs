@@ -130,6 +130,22 @@ impl Builder {
         results
     }
 
+    pub fn atomic(&self, op: AtomicOp, buffer: BufferId, args: [Term<'_>; 3]) -> Term<'_> {
+        self.atomic_of(Scalar::I32.into(), op, buffer, args)
+    }
+
+    pub fn atomic_of(&self, ty: Type, op: AtomicOp, buffer: BufferId, args: [Term<'_>; 3]) -> Term<'_> {
+        let mut state = self.0.borrow_mut();
+        let depth = state.open.len() - 1;
+        let result = state.define(Op::Join, &[], ty, depth);
+        state.push(Stmt::Atomic(Atomic { op, buffer, args: args.map(|arg| arg.value), result: Some(result) }));
+        self.term(result)
+    }
+
+    pub fn write(&self, buffer: BufferId, index: Term<'_>, value: Term<'_>) {
+        self.push(Stmt::Write { buffer, index: index.value, value: value.value });
+    }
+
     pub fn push(&self, stmt: Stmt) {
         self.0.borrow_mut().push(stmt);
     }
@@ -274,6 +290,7 @@ impl State {
                 }
                 Stmt::Scope(label, _) | Stmt::Loop(Loop { exit: label, .. }) => drop(self.settle(*label)),
                 Stmt::Native { results, .. } => results.iter().for_each(|result| self.depths[result.index()] = depth),
+                Stmt::Atomic(Atomic { result: Some(result), .. }) => self.depths[result.index()] = depth,
                 _ => {}
             }
             self.push(stmt);
@@ -310,7 +327,8 @@ impl State {
 
     fn share(&mut self, value: Value) {
         let def = self.defs[value.index()];
-        if !matches!(def.op, Op::Get(_)) {
+        let is_private = |buffer| self.interface.buffer(buffer).kind == BufferKind::Private;
+        if !matches!(def.op, Op::Get(_) | Op::Stopped) && !def.op.buffer().is_some_and(is_private) {
             self.visible.insert((def.op, def.args), value);
         }
     }
@@ -353,6 +371,7 @@ impl State {
         let scalar = match op {
             Op::Get(local) => return self.locals[local.index()],
             Op::Const(constant) => constant.scalar,
+            Op::Stopped => Scalar::I32,
             Op::Param(_, scalar) | Op::Convert(scalar) | Op::ConvertUnsigned(scalar) | Op::FromTopBits(scalar) => {
                 scalar
             }

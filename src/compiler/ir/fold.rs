@@ -1,7 +1,7 @@
 //! Rewrites that need nothing but an operation's operands. Each keeps the result bit for bit.
 
 use super::eval::eval;
-use super::{Builder, Constant, Op, Scalar, Term, Value};
+use super::{BufferId, BufferKind, Builder, Constant, Op, Scalar, Term, Value};
 
 pub fn fold<'b>(builder: &'b Builder, op: Op, args: &[Value]) -> Option<Term<'b>> {
     let mut constants = [Constant::from(0); 4];
@@ -14,12 +14,24 @@ pub fn fold<'b>(builder: &'b Builder, op: Op, args: &[Value]) -> Option<Term<'b>
     }
     let term = |index: usize| builder.term(args[index]);
     match (op, args.len()) {
+        (Op::Load(buffer), 1) if known => from_table(builder, buffer, constants[0].int()),
         _ if op.buffer().is_some() => None,
         (Op::Select, _) => select(term(0), term(1), term(2)),
         (_, 1) => unary(op, term(0)).or_else(|| through_select(op, term(0), None)),
         (_, 2) => binary(op, term(0), term(1)),
         _ => None,
     }
+}
+
+fn from_table(builder: &Builder, id: BufferId, index: i32) -> Option<Term<'_>> {
+    let item = {
+        let interface = builder.interface();
+        let buffer = interface.buffer(id);
+        let BufferKind::Table(bytes, _) = &buffer.kind else { return None };
+        let index = usize::try_from(index).ok().filter(|index| *index < buffer.fixed_length())?;
+        Constant::read(buffer.element, bytes, index)
+    };
+    Some(builder.constant(item))
 }
 
 /// The operands of `term`, if it is an `op`.

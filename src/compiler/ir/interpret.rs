@@ -2,18 +2,20 @@
 
 use super::eval::eval;
 use super::*;
+use rustc_hash::FxHashMap;
 
-/// The results of the cell at `thread`, or a trap with its detail.
+/// The results of the cell at `thread`, or a trap with its detail. Shared inputs change in place.
 pub fn interpret(
     program: &Program,
     params: &[f64],
-    inputs: &[&[u8]],
+    inputs: &mut [Vec<u8>],
     thread: [u32; 3],
 ) -> Result<Vec<Constant>, (Trap, i32)> {
     let mut cell = Cell {
         program,
         params,
         inputs,
+        private: FxHashMap::default(),
         thread,
         values: program.defs.iter().map(|def| def.op.constant().unwrap_or(0.into())).collect(),
         locals: program.locals.iter().map(|ty| Constant::of(ty.scalar, 0.0)).collect(),
@@ -25,7 +27,8 @@ pub fn interpret(
 struct Cell<'a> {
     program: &'a Program,
     params: &'a [f64],
-    inputs: &'a [&'a [u8]],
+    inputs: &'a mut [Vec<u8>],
+    private: FxHashMap<(BufferId, usize), Constant>,
     thread: [u32; 3],
     values: Vec<Constant>,
     locals: Vec<Constant>,
@@ -64,6 +67,15 @@ impl Cell<'_> {
                         return Ok(target);
                     }
                 }
+                Stmt::Write { buffer, index, value } => {
+                    if let Some(offset) = self.offset(*buffer, &self.all(&[*index])) {
+                        self.private.insert((*buffer, offset), self.values[value.index()]);
+                    }
+                }
+                Stmt::Atomic(atomic) => {
+                    let before = self.atomic(atomic).unwrap_or(0);
+                    atomic.result.inspect(|result| self.values[result.index()] = before.into());
+                }
                 Stmt::Native { .. } | Stmt::Store { .. } => unreachable!("only one engine can run {stmt:?}"),
             }
         }
@@ -83,22 +95,38 @@ impl Cell<'_> {
             Op::Param(param, scalar) => Constant::of(scalar, self.params[param.index()]),
             Op::Thread(axis) => (self.thread[axis] as i32).into(),
             Op::Get(local) => self.locals[local.index()],
-            Op::Load(buffer) => self.load(buffer, &args).unwrap_or(Constant::of(def.ty.scalar, 0.0)),
+            Op::Load(buffer) | Op::Read(buffer) => self.load(buffer, &args).unwrap_or(Constant::of(def.ty.scalar, 0.0)),
             op => eval(op, &args).expect("the interpreter takes no lane IR"),
         }
     }
 
+    fn atomic(&mut self, Atomic { op, buffer, args, .. }: &Atomic) -> Option<i32> {
+        let [index, operand, expected] = args.map(|arg| self.values[arg.index()]);
+        let offset = self.offset(*buffer, &[index])?;
+        let word = &mut self.inputs[buffer.index()].as_chunks_mut().0[offset];
+        let before = i32::from_le_bytes(*word);
+        *word = op.apply(before, operand.int(), expected.int()).to_le_bytes();
+        Some(before)
+    }
+
     fn load(&self, id: BufferId, indices: &[Constant]) -> Option<Constant> {
-        let buffer = &self.program.interface.buffers[id.index()];
+        let (buffer, offset) = (self.program.interface.buffer(id), self.offset(id, indices)?);
+        Some(match &buffer.kind {
+            BufferKind::Private => *self.private.get(&(id, offset))?,
+            BufferKind::Table(bytes, _) => Constant::read(buffer.element, bytes, offset),
+            BufferKind::Input | BufferKind::Shared => Constant::read(buffer.element, &self.inputs[id.index()], offset),
+        })
+    }
+
+    fn offset(&self, id: BufferId, indices: &[Constant]) -> Option<usize> {
         let mut offset = 0;
-        for (extent, index) in buffer.extents.iter().zip(indices) {
+        for (extent, index) in self.program.interface.buffer(id).extents.iter().zip(indices) {
             let length = match extent {
                 Extent::Fixed(length) => *length as usize,
                 Extent::Param(param) => self.params[param.index()] as usize,
             };
             offset = offset * length + usize::try_from(index.int()).ok().filter(|index| *index < length)?;
         }
-        let bytes = buffer.table.as_deref().unwrap_or_else(|| self.inputs[id.index()]);
-        Some(Constant::read(buffer.element, bytes, offset))
+        Some(offset)
     }
 }

@@ -7,21 +7,23 @@ mod builder;
 mod constant;
 mod eval;
 mod fold;
+mod interface;
 mod interpret;
 mod op;
 mod print;
+mod site;
 mod term;
 mod verify;
 
 pub use builder::Builder;
 pub use constant::Constant;
+pub use eval::eval;
+pub use interface::*;
 pub use interpret::interpret;
-pub use op::{MathFn, Op};
+pub use op::{AtomicOp, MathFn, Op};
+pub use site::Site;
 pub use term::{IntoTerm, Term};
 pub use verify::verify;
-
-use super::analysis::Fact;
-use std::sync::Arc;
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -86,114 +88,6 @@ impl From<Scalar> for Type {
     }
 }
 
-/// How a number is stored in a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Element {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    F32,
-    F64,
-}
-
-impl Element {
-    pub fn size(self) -> usize {
-        match self {
-            Element::I8 | Element::U8 => 1,
-            Element::I16 | Element::U16 => 2,
-            Element::I32 | Element::U32 | Element::F32 => 4,
-            Element::F64 => 8,
-        }
-    }
-
-    /// The type that a load gives.
-    pub fn scalar(self) -> Scalar {
-        match self {
-            Element::F32 => Scalar::F32,
-            Element::F64 => Scalar::F64,
-            _ => Scalar::I32,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Extent {
-    Fixed(u32),
-    Param(ParamId),
-}
-
-#[derive(Clone, Debug)]
-pub struct Buffer {
-    pub name: String,
-    pub element: Element,
-    /// Outermost axis first.
-    pub extents: Vec<Extent>,
-    /// The contents of a table that belongs to the program. Tables follow all inputs.
-    pub table: Option<Arc<[u8]>>,
-}
-
-/// One array that a call fills: `width` consecutive results of the program make up a cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Output {
-    pub element: Element,
-    pub width: usize,
-    /// Packed RGBA, stored top row first as images are.
-    pub pixels: bool,
-}
-
-impl Output {
-    pub fn cell_size(&self) -> usize {
-        self.element.size() * self.width
-    }
-}
-
-/// A parameter or result of a GLSL function: `columns` vectors of `rows` components.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NativeType {
-    pub scalar: Scalar,
-    pub rows: usize,
-    pub columns: usize,
-}
-
-#[derive(Clone, Debug)]
-pub struct NativeFunction {
-    pub name: String,
-    pub params: Vec<NativeType>,
-    pub result: NativeType,
-}
-
-/// What passes carry over unchanged: the program as its callers see it.
-#[derive(Clone, Debug, Default)]
-pub struct Interface {
-    /// What the program may assume about each parameter.
-    pub params: Vec<Fact>,
-    pub buffers: Vec<Buffer>,
-    pub outputs: Vec<Output>,
-    /// Source excerpts, for the messages of traps.
-    pub sites: Vec<String>,
-    /// The GLSL functions that the program calls.
-    pub natives: Vec<NativeFunction>,
-    /// The GLSL that defines them.
-    pub native_code: String,
-}
-
-impl Interface {
-    pub fn range(&self, extent: Extent) -> Fact {
-        match extent {
-            Extent::Fixed(length) => Fact::exactly(length.into()),
-            Extent::Param(param) => self.params[param.index()],
-        }
-    }
-
-    /// The most elements that a buffer can have.
-    pub fn largest_length(&self, buffer: BufferId) -> f64 {
-        self.buffers[buffer.index()].extents.iter().map(|extent| self.range(*extent).hi).product()
-    }
-}
-
 pub type Args = tinyvec::ArrayVec<[Value; 4]>;
 
 #[derive(Clone, Copy, Debug)]
@@ -228,12 +122,37 @@ pub enum Stmt {
         args: Vec<Value>,
         results: Vec<Value>,
     },
-    /// Lane IR: writes every lane of a result, from cell `offset` of its channel on.
+    /// Sets an element of a private buffer. An index out of range does nothing.
+    Write {
+        buffer: BufferId,
+        index: Value,
+        value: Value,
+    },
+    Atomic(Atomic),
+    /// Lane IR: writes every lane with no check, from a uniform `offset` on, or each at its own.
     Store {
-        channel: usize,
+        to: Sink,
         offset: Value,
         value: Value,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Sink {
+    /// One of the numbers that a cell gives.
+    Channel(usize),
+    Buffer(BufferId),
+}
+
+/// Changes a word of a shared buffer. An index out of range does nothing, and gives 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    pub buffer: BufferId,
+    /// The index, the operand, and the word that `CompareExchange` expects.
+    pub args: [Value; 3],
+    /// The word as it was before, if anything uses it.
+    pub result: Option<Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -271,6 +190,10 @@ pub enum Trap {
     LoopLimit = 1,
     /// Lane IR: an assumption failed for the step whose first cell is the detail.
     Retry = 2,
+    /// `Interface::fault` has the details.
+    Bounds = 3,
+    /// Lane IR: the run was asked to stop.
+    Stopped = 4,
 }
 
 #[derive(Clone, Debug)]
@@ -327,6 +250,11 @@ impl Program {
 }
 
 impl Stmt {
+    /// Whether it changes memory.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. })
+    }
+
     pub fn body(&self) -> Option<&Block> {
         match self {
             Stmt::If(_, body) | Stmt::Scope(_, body) | Stmt::Loop(Loop { body, .. }) => Some(body),
@@ -344,6 +272,10 @@ impl Block {
                 body.visit(visitor);
             }
         }
+    }
+
+    pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        self.stmts.iter().any(|stmt| test(stmt) || stmt.body().is_some_and(|body| body.any(test)))
     }
 
     /// Visits every jump, counting the entry to a loop as one.

@@ -1,6 +1,6 @@
 use super::{BufferId, Constant, Local, ParamId, Scalar};
 
-/// Every operation is pure and total. `eval` is the definition of each; integers wrap.
+/// Every operation is total, and changes nothing. `eval` is the definition of each; integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Const(Constant),
@@ -14,6 +14,8 @@ pub enum Op {
     Load(BufferId),
     /// Reads at a flat offset with no check. It stays below the branches that make it safe.
     Fetch(BufferId),
+    /// As `Load`, from a private buffer, and so in order with the writes to it.
+    Read(BufferId),
 
     Add,
     Sub,
@@ -76,6 +78,8 @@ pub enum Op {
     TopBits,
     FromTopBits(Scalar),
 
+    /// Lane IR: whether the run has been asked to stop by now.
+    Stopped,
     /// Lane IR: 0, 1, 2, ...
     LaneIndex,
     /// Lane IR: a uniform value in every lane.
@@ -99,9 +103,11 @@ impl Op {
     /// The buffer that the operation reads.
     pub fn buffer(self) -> Option<BufferId> {
         match self {
-            Op::Load(buffer) | Op::Fetch(buffer) | Op::FetchStrided(buffer, _) | Op::FetchMasked(buffer) => {
-                Some(buffer)
-            }
+            Op::Load(buffer)
+            | Op::Fetch(buffer)
+            | Op::Read(buffer)
+            | Op::FetchStrided(buffer, _)
+            | Op::FetchMasked(buffer) => Some(buffer),
             _ => None,
         }
     }
@@ -116,7 +122,7 @@ impl Op {
 
     /// Whether the operation may run earlier than written, or where it would not have run.
     pub fn is_movable(self) -> bool {
-        matches!(self, Op::Load(_)) || (self.buffer().is_none() && !matches!(self, Op::Get(_)))
+        matches!(self, Op::Load(_)) || (self.buffer().is_none() && !matches!(self, Op::Get(_) | Op::Stopped))
     }
 
     /// A rough count of machine instructions, for choices that trade code size against branches.
@@ -127,6 +133,32 @@ impl Op {
             Op::Div | Op::Sqrt | Op::DivUnsigned | Op::RemUnsigned => 6,
             _ if self.buffer().is_some() => 4,
             _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicOp {
+    Load,
+    Add,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    CompareExchange,
+}
+
+impl AtomicOp {
+    /// What `word` becomes.
+    pub fn apply(self, word: i32, operand: i32, expected: i32) -> i32 {
+        match self {
+            AtomicOp::Add => word.wrapping_add(operand),
+            AtomicOp::And => word & operand,
+            AtomicOp::Or => word | operand,
+            AtomicOp::Xor => word ^ operand,
+            AtomicOp::Exchange => operand,
+            AtomicOp::CompareExchange if word == expected => operand,
+            AtomicOp::Load | AtomicOp::CompareExchange => word,
         }
     }
 }

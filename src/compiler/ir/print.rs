@@ -66,6 +66,7 @@ impl<W: Write> Printer<'_, W> {
             Op::Thread(axis) => format!("thread.{}", ["x", "y", "z"][axis]),
             Op::Get(local) => format!("get local{}", local.index()),
             Op::Load(buffer) => format!("load {}", name(buffer)),
+            Op::Read(buffer) => format!("read {}", name(buffer)),
             Op::Fetch(buffer) => format!("fetch {}", name(buffer)),
             Op::FetchStrided(buffer, stride) => format!("fetch {} by {stride} from", name(buffer)),
             Op::FetchMasked(buffer) => format!("fetch {} masked from", name(buffer)),
@@ -75,7 +76,8 @@ impl<W: Write> Printer<'_, W> {
     }
 
     fn block(&mut self, block: &Block, depth: usize) -> fmt::Result {
-        let indent = "  ".repeat(depth);
+        let (indent, program) = ("  ".repeat(depth), self.program);
+        let name = |buffer: BufferId| &program.interface.buffer(buffer).name;
         for stmt in &block.stmts {
             let line = match stmt {
                 Stmt::Let(value) => {
@@ -93,7 +95,20 @@ impl<W: Write> Printer<'_, W> {
                     let name = &self.program.interface.natives[*function].name;
                     format!("{} = native {name} {}", self.list(results), self.list(args))
                 }
-                Stmt::Store { channel, offset, value } => format!("store {channel}, {}", self.list(&[*offset, *value])),
+                Stmt::Write { buffer, index, value } => {
+                    format!("write {} {}", name(*buffer), self.list(&[*index, *value]))
+                }
+                Stmt::Atomic(Atomic { op, buffer, args, result }) => {
+                    let assigned = result.map_or_else(String::new, |result| self.value(result) + " = ");
+                    format!("{assigned}atomic {} {} {}", lowercase(op), name(*buffer), self.list(args))
+                }
+                Stmt::Store { to, offset, value } => {
+                    let to = match to {
+                        Sink::Channel(channel) => channel.to_string(),
+                        Sink::Buffer(buffer) => name(*buffer).clone(),
+                    };
+                    format!("store {to}, {}", self.list(&[*offset, *value]))
+                }
             };
             writeln!(self.out, "{indent}{}", line.trim_end())?;
             if let Some(body) = stmt.body() {

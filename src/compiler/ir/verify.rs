@@ -7,6 +7,8 @@ pub fn verify(program: &Program) -> Result<(), String> {
     verifier.block(&program.body, None)
 }
 
+const WORDS: Type = Type { scalar: Scalar::I32, varying: true };
+
 struct Verifier<'a> {
     program: &'a Program,
     visible: Vec<bool>,
@@ -27,6 +29,11 @@ impl Verifier<'_> {
     fn assignable(&self, value: Value, to: Type) -> Result<(), String> {
         let ty = self.used(value)?;
         require(ty.scalar == to.scalar && (to.varying || !ty.varying), || format!("expected {to}, found {ty}"))
+    }
+
+    fn buffer(&self, id: BufferId, kind: BufferKind) -> Result<&Buffer, String> {
+        let buffer = self.program.interface.buffer(id);
+        require(buffer.kind == kind, || format!("`{}` is not {kind:?}", buffer.name)).map(|()| buffer)
     }
 
     fn arguments(&self, label: Label, args: &[Value]) -> Result<(), String> {
@@ -74,8 +81,18 @@ impl Verifier<'_> {
                     args.iter().try_for_each(|arg| self.used(*arg).map(drop))?;
                     results
                 }
+                Stmt::Write { buffer, index, value } => {
+                    self.assignable(*index, Scalar::I32.into())?;
+                    self.assignable(*value, self.buffer(*buffer, BufferKind::Private)?.element.scalar().into())?;
+                    &[]
+                }
+                Stmt::Atomic(Atomic { buffer, args, result, .. }) => {
+                    self.buffer(*buffer, BufferKind::Shared)?;
+                    args.iter().try_for_each(|arg| self.assignable(*arg, WORDS))?;
+                    result.as_slice()
+                }
                 Stmt::Store { offset, value, .. } => {
-                    self.assignable(*offset, Scalar::I32.into())?;
+                    self.assignable(*offset, WORDS)?;
                     self.used(*value)?;
                     &[]
                 }
@@ -107,8 +124,9 @@ impl Verifier<'_> {
         let valid = match def.op {
             Op::Const(_) | Op::Join => false,
             Op::Param(param, _) => param.index() < self.program.interface.params.len(),
-            Op::Thread(_) | Op::Get(_) | Op::LaneIndex => types.is_empty(),
+            Op::Thread(_) | Op::Get(_) | Op::LaneIndex | Op::Stopped => types.is_empty(),
             Op::Load(buffer) => all(self.program.interface.buffers[buffer.index()].extents.len(), int),
+            Op::Read(buffer) => self.buffer(buffer, BufferKind::Private).is_ok() && all(1, int),
             Op::FetchMasked(_) => types == [I32, Bool],
             Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Lt | Op::Le | Op::Eq => all(2, number),
             Op::Neg | Op::Abs | Op::Convert(_) => all(1, number),

@@ -3,7 +3,7 @@
 use super::series::{alternating, factorial};
 use super::{Math, Pair};
 use crate::compiler::MulAdd;
-use crate::compiler::ir::{Buffer, BufferId, Constant, Element, Extent, Op, Scalar, Term};
+use crate::compiler::ir::{Buffer, BufferId, BufferKind, Element, Op, Scalar, Term};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI};
 
 /// The binary digits of 2/pi, from just after the point, in hexadecimal.
@@ -88,19 +88,12 @@ impl<'b> Math<'b> {
     fn digit_table(self, width: i32, count: i32) -> BufferId {
         let (name, element) = (format!("two_over_pi_{width}"), self.pick(Element::F32, Element::F64));
         self.b.edit_interface(|interface| {
-            let existing = interface.buffers.iter().position(|buffer| buffer.table.is_some() && buffer.name == name);
-            BufferId::new(existing.unwrap_or_else(|| {
-                let digits = (0..count).map(|index| Constant::of(self.scalar, bits(TWO_OVER_PI, index * width, width)));
-                let table =
-                    digits.flat_map(|digit| digit.bits.to_le_bytes().into_iter().take(element.size())).collect();
-                interface.buffers.push(Buffer {
-                    name,
-                    element,
-                    extents: vec![Extent::Fixed(count as u32)],
-                    table: Some(table),
-                });
-                interface.buffers.len() - 1
-            }))
+            let is_it = |buffer: &Buffer| matches!(buffer.kind, BufferKind::Table(..)) && buffer.name == name;
+            let existing = interface.buffers.iter().position(is_it);
+            existing.map(BufferId::new).unwrap_or_else(|| {
+                let digits: Vec<f64> = (0..count).map(|index| bits(TWO_OVER_PI, index * width, width)).collect();
+                interface.add_buffer(Buffer::table(&name, element, &digits))
+            })
         })
     }
 

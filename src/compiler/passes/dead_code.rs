@@ -2,6 +2,7 @@
 
 use crate::compiler::analysis::feeding;
 use crate::compiler::ir::*;
+use rustc_hash::FxHashSet;
 
 pub fn remove_dead_code(program: &mut Program) {
     // Dropping a scope frees its conditions, which one more round collects.
@@ -9,8 +10,15 @@ pub fn remove_dead_code(program: &mut Program) {
         let mut roots = program.params(Program::ROOT).to_vec();
         collect_roots(&program.body, &mut roots);
         let live = feeding(program, roots, |_| true);
-        let mut sweep =
-            Sweep { live: &live, labels: &program.labels, depths: vec![0; program.labels.len()], dropped_scope: false };
+        let live_defs = program.defs.iter().zip(&live).filter(|(_, is_live)| **is_live);
+        let read = live_defs.filter_map(|(def, _)| def.op.buffer()).collect();
+        let mut sweep = Sweep {
+            live: &live,
+            read,
+            labels: &program.labels,
+            depths: vec![0; program.labels.len()],
+            dropped_scope: false,
+        };
         sweep.block(&mut program.body, 1);
         let dropped_scope = sweep.dropped_scope;
         program.labels.iter_mut().for_each(|params| params.retain(|param| live[param.index()]));
@@ -25,6 +33,7 @@ fn collect_roots(block: &Block, roots: &mut Vec<Value>) {
         match stmt {
             Stmt::If(value, _) | Stmt::Set { value, .. } => roots.push(*value),
             Stmt::Native { args, .. } => roots.extend(args),
+            Stmt::Atomic(atomic) => roots.extend(atomic.args),
             Stmt::Store { offset, value, .. } => roots.extend([offset, value]),
             _ => {}
         }
@@ -39,6 +48,8 @@ fn collect_roots(block: &Block, roots: &mut Vec<Value>) {
 
 struct Sweep<'a> {
     live: &'a [bool],
+    /// Writes to other buffers are dead.
+    read: FxHashSet<BufferId>,
     labels: &'a [Vec<Value>],
     /// How deeply each label is nested. The root has 0.
     depths: Vec<usize>,
@@ -57,7 +68,12 @@ impl Sweep<'_> {
         block.stmts.retain_mut(|stmt| {
             let stmt_reach = match stmt {
                 Stmt::Let(value) => return self.live[value.index()],
-                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Store { .. } => 0,
+                Stmt::Write { buffer, .. } if !self.read.contains(buffer) => return false,
+                Stmt::Atomic(Atomic { result, .. }) => {
+                    *result = result.filter(|result| self.live[result.index()]);
+                    0
+                }
+                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Store { .. } | Stmt::Write { .. } => 0,
                 Stmt::If(_, body) => self.block(body, depth),
                 Stmt::Scope(label, body) => {
                     self.depths[label.index()] = depth;

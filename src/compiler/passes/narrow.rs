@@ -7,6 +7,7 @@ use super::rewrite::{Mapping, Rewrite, rebuild};
 use crate::compiler::analysis::{Fact, Kind, Ranges, Stage, feeding};
 use crate::compiler::ir::*;
 use crate::compiler::{Features, Precision};
+use rustc_hash::FxHashMap;
 
 pub fn narrow(old: &Program, precision: Precision, features: Features) -> Program {
     let ranges = Ranges::of(old, Stage::Source);
@@ -14,8 +15,23 @@ pub fn narrow(old: &Program, precision: Precision, features: Features) -> Progra
     rebuild(old, |map| {
         let numbers = vec![None; old.defs.len()];
         let real = if precision == Precision::Single { Scalar::F32 } else { Scalar::F64 };
-        Narrow { map, ranges: &ranges, wants_digits, numbers, real, has_doubles: features.float64 }.block(&old.body);
+        let stores = map.b.edit_interface(|interface| add_views_of_buffers(interface, real));
+        Narrow { map, ranges: &ranges, stores, wants_digits, numbers, real, has_doubles: features.float64 }
+            .block(&old.body);
     })
+}
+
+/// For each private buffer of numbers, a buffer for each of their views.
+fn add_views_of_buffers(interface: &mut Interface, real: Scalar) -> FxHashMap<BufferId, [BufferId; 3]> {
+    let ids = (0..interface.buffers.len()).map(BufferId::new);
+    let views = |id: BufferId| {
+        let buffer = interface.buffer(id).clone();
+        (buffer.kind == BufferKind::Private && buffer.element == Element::F64).then(|| {
+            let mut add = |element| interface.add_buffer(Buffer { element, ..buffer.clone() });
+            (id, [add(Element::I32), add(if real == Scalar::F32 { Element::F32 } else { Element::F64 }), id])
+        })
+    };
+    ids.filter_map(views).collect()
 }
 
 /// Marks the values that may be whole and whose lowest digits decide a result.
@@ -45,6 +61,7 @@ struct Number<'a> {
 struct Narrow<'a> {
     map: Mapping<'a>,
     ranges: &'a Ranges,
+    stores: FxHashMap<BufferId, [BufferId; 3]>,
     wants_digits: Vec<bool>,
     numbers: Vec<Option<Number<'a>>>,
     real: Scalar,
@@ -172,7 +189,7 @@ impl<'a> Narrow<'a> {
         let is_short = fact.kind == Kind::Whole && fact.magnitude() <= Fact::EXACT_IN_F32;
         match def.op {
             _ if fact.kind == Kind::Fraction => false,
-            Op::Add | Op::Sub | Op::Mul | Op::Math(MathFn::Pow) | Op::Join => {
+            Op::Add | Op::Sub | Op::Mul | Op::Math(MathFn::Pow) | Op::Join | Op::Read(_) => {
                 is_long_integer(fact)
                     || (self.wants_digits[value.index()] && !is_short)
                     || (fact.kind == Kind::Whole && has_long_operand)
@@ -218,6 +235,18 @@ impl<'a> Narrow<'a> {
         Number { low: integer.unwrap_or(number.low), ..number }
     }
 
+    /// A number that has come through a label or through memory, which carry all of its views.
+    fn with_views(&self, value: Value, [low, real, double]: [Term<'a>; 3]) -> Number<'a> {
+        let fact = self.ranges.fact(value);
+        let number = match self.needs_double(value, self.map.old.def(value)) {
+            _ if fact.fits_32_bits() && !fact.negative_zero => self.with_integer(low, fact, || real),
+            true if self.has_doubles => self.with_double(double, fact, true),
+            true => Number { real, ..self.with_double(double, fact, true) },
+            false => self.with_real(real, fact),
+        };
+        if fact.is_integer() { Number { low, ..number } } else { number }
+    }
+
     fn define_number(&self, value: Value) -> Number<'a> {
         let (def, fact) = (self.map.old.def(value), self.ranges.fact(value));
         match def.op {
@@ -231,6 +260,9 @@ impl<'a> Narrow<'a> {
                     double: if is_long { view(Scalar::F64) } else { real.convert(Scalar::F64) },
                     is_long,
                 }
+            }
+            Op::Read(buffer) => {
+                self.with_views(value, self.stores[&buffer].map(|view| self.map.get(def.args[0]).unary(Op::Read(view))))
             }
             Op::Load(_) => self.with_double(self.map.copy(value), fact, self.wants_digits[value.index()]),
             Op::Convert(_) | Op::ConvertUnsigned(_) => match self.map.get(def.args[0]) {
@@ -302,8 +334,21 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
         self.map.old.params(label).iter().flat_map(views).map(Type::from).collect()
     }
 
-    fn send(&mut self, _: Label, args: &[Value]) -> Vec<Value> {
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            Stmt::Write { buffer, index, value } if let Some(views) = self.stores.get(buffer) => {
+                let Number { low, real, double, .. } = self.number(*value);
+                for (view, term) in views.iter().zip([low, real, double]) {
+                    self.map.b.write(*view, self.map.get(*index), term);
+                }
+            }
+            _ => self.copy_stmt(stmt),
+        }
+    }
+
+    fn send(&mut self, label: Label, args: &[Value]) -> Vec<Value> {
         let views = |arg: &Value| match self.is_number(*arg).then(|| self.number(*arg)) {
+            Some(number) if label == Program::ROOT => vec![number.double],
             Some(number) => vec![number.low, number.real, number.double],
             None => vec![self.map.get(*arg)],
         };
@@ -319,14 +364,7 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
                 self.map.set(*param, next());
                 continue;
             }
-            let ([low, real, double], fact) = ([next(), next(), next()], self.ranges.fact(*param));
-            let number = match self.needs_double(*param, old.def(*param)) {
-                _ if fact.fits_32_bits() && !fact.negative_zero => self.with_integer(low, fact, || real),
-                true if self.has_doubles => self.with_double(double, fact, true),
-                true => Number { real, ..self.with_double(double, fact, true) },
-                false => self.with_real(real, fact),
-            };
-            self.numbers[param.index()] = Some(if fact.is_integer() { Number { low, ..number } } else { number });
+            self.numbers[param.index()] = Some(self.with_views(*param, [next(), next(), next()]));
         }
     }
 }

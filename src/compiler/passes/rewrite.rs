@@ -169,9 +169,15 @@ pub trait Rewrite<'a> {
                 let new = b.native(*function, self.map().all(args));
                 self.map().set_all(results, &new);
             }
-            Stmt::Store { channel, offset, value } => {
+            Stmt::Write { buffer, index, value } => b.write(*buffer, self.map().get(*index), self.map().get(*value)),
+            Stmt::Atomic(Atomic { op, buffer, args, result }) => {
+                let ty = result.map_or(Scalar::I32.into(), |result| self.map().old.def(result).ty);
+                let new = b.atomic_of(ty, *op, *buffer, args.map(|arg| self.map().get(arg)));
+                self.map().set_all(result.as_slice(), &[new.value]);
+            }
+            Stmt::Store { to, offset, value } => {
                 let (offset, value) = (self.map().get(*offset).value, self.map().get(*value).value);
-                b.push(Stmt::Store { channel: *channel, offset, value });
+                b.push(Stmt::Store { to: *to, offset, value });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Machine instructions on virtual registers, in the form that regalloc2 reads.
 
 use iced_x86::{Code, OpKind};
-use regalloc2::{Block, InstRange, Operand, OperandKind, PRegSet, RegClass, VReg};
+use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 /// Which part of a register an instruction names.
@@ -45,6 +45,7 @@ pub struct Inst {
     pub operands: Vec<Operand>,
     pub parts: Vec<(Code, Vec<Arg>)>,
     pub flow: Flow,
+    pub is_call: bool,
 }
 
 #[derive(Default)]
@@ -187,8 +188,15 @@ impl regalloc2::Function for VirtualCode {
         &self.insts[inst.index()].operands
     }
 
-    fn inst_clobbers(&self, _: regalloc2::Inst) -> PRegSet {
-        PRegSet::empty()
+    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
+        if !self.insts[inst.index()].is_call {
+            return PRegSet::empty();
+        }
+        let general = [0, 1, 2, 6, 7, 8, 9, 10, 11].map(|number| PReg::new(number, RegClass::Int));
+        general
+            .into_iter()
+            .chain((0..16).map(|number| PReg::new(number, RegClass::Float)))
+            .fold(PRegSet::empty(), PRegSet::with)
     }
 
     fn num_vregs(&self) -> usize {

@@ -521,4 +521,17 @@ impl Assembler for Selector {
         let destination = self.memory(address, 0);
         self.perform(VEX_Vmovups_ymmm256_ymm, &[destination, In::Register(vector, Ymm)]);
     }
+
+    fn store_word(&mut self, address: Address<Reg>, general: Reg) {
+        let destination = self.memory(address, 0);
+        self.perform(Mov_rm32_r32, &[destination, In::Register(general, Dword)]);
+    }
+
+    fn call(&mut self, function: Reg, pointer: Reg, number: i32) {
+        // `rax`, `rdi` and `rsi`.
+        let operands = [(function, 0), (pointer, 7), (Reg::Immediate(number), 6)]
+            .map(|(reg, fixed)| Operand::reg_fixed_use(self.in_register(reg), PReg::new(fixed, RegClass::Int)));
+        let parts = vec![(VEX_Vzeroupper, Vec::new()), (Call_rm64, vec![Arg::Reg(0, Qword)])];
+        self.code.push(Inst { operands: operands.into(), parts, flow: Flow::Next, is_call: true });
+    }
 }

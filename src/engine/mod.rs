@@ -1,11 +1,18 @@
 //! The interface between the runtime and an engine. Engines never see each other.
 
+mod caches;
+mod stop;
+
+pub use caches::{Once, Spares, lock};
+pub use stop::Stop;
+
 use crate::compiler::Features;
 use crate::compiler::analysis::LOOP_LIMIT;
-use crate::compiler::ir::{Constant, Interface, ParamId, Program, Scalar, Trap};
+use crate::compiler::ir::{BufferId, Constant, Interface, ParamId, Program, Scalar, Trap};
 use crate::error::{Code, Error, Result};
 use std::any::Any;
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 #[derive(Clone, Debug)]
 pub enum Failure {
@@ -43,6 +50,11 @@ pub trait Engine: Send + Sync {
         Vec::new()
     }
 
+    /// The freed memory that it keeps for reuse.
+    fn pooled_bytes(&self) -> usize {
+        0
+    }
+
     /// `program` comes from `compiler::optimize`.
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>>;
 
@@ -52,6 +64,9 @@ pub trait Engine: Send + Sync {
 
 pub trait Executable: Send + Sync {
     fn run(&self, call: Call<'_, '_>) -> Attempt<()>;
+
+    /// The most that one cell can take, as `analysis::work` counts.
+    fn most_work(&self) -> f64;
 
     fn explain(&self) -> Result<Explanation>;
 }
@@ -73,7 +88,13 @@ pub trait Storage: Any + Send + Sync {
     /// `bytes` has the storage's size.
     fn read(&self, bytes: &mut [u8]) -> Result<()>;
 
-    fn clear(&mut self) -> Result<()>;
+    /// `source` has the storage's size.
+    fn copy_from(&mut self, source: Input) -> Result<()>;
+
+    /// The contents, if they are in the host's memory.
+    fn on_host(&self) -> Option<&[u8]> {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -104,8 +125,11 @@ pub struct Uniform {
 pub struct Call<'a, 'd> {
     pub params: &'a [f64],
     pub inputs: &'a [Input<'a>],
+    /// The results, and then a copy of each shared input, which the run changes in place of it.
     pub outputs: &'a mut [Destination<'d>],
     pub uniforms: &'a [Uniform],
+    pub stop: &'a Stop,
+    pub may_use_threads: bool,
 }
 
 impl Call<'_, '_> {
@@ -132,6 +156,7 @@ impl<'a> Input<'a> {
     pub fn to_host(self) -> Result<Cow<'a, [u8]>> {
         match self {
             Input::Host(bytes) => Ok(bytes.into()),
+            Input::Stored(storage) if let Some(bytes) = storage.on_host() => Ok(bytes.into()),
             Input::Stored(storage) => {
                 let mut bytes = zeroed(storage.size())?;
                 storage.read(&mut bytes)?;
@@ -151,6 +176,11 @@ pub fn zeroed(bytes: usize) -> Result<Vec<u8>> {
         .map_err(|()| Code::Limit.error(format!("out of memory: could not allocate {bytes} bytes")))
 }
 
+/// The position of a shared buffer's copy in `Call::outputs`.
+pub fn position_of_shared(interface: &Interface, buffer: BufferId) -> usize {
+    interface.outputs.len() + interface.shared_buffers().take_while(|shared| *shared != buffer).count()
+}
+
 /// A parameter in every type that a program may ask for: `i32`, `f32`, and the halves of an `f64`.
 pub fn param_words(value: f64) -> [u32; 4] {
     let bits = value.to_bits();
@@ -164,34 +194,14 @@ pub fn trap_error(interface: &Interface, status: u32, detail: usize) -> Error {
             "a cell spent {LOOP_LIMIT} iterations in loops that may never end\n{site}\n\
              Check the loop's condition. To run longer, count to a bound or set `loopMaxIterations`."
         )),
+        // The runtime has the record that the message needs.
+        _ if status == Trap::Bounds as u32 => Code::Bounds.error(""),
         _ => Code::Device.error(format!("the device ended the kernel with the unknown status {status}")),
     }
 }
 
-/// Freed buffers, kept because a loop is about to ask for the same sizes again.
-pub struct Spares<T>(Vec<(usize, T)>);
-
-impl<T> Spares<T> {
-    const MAX_BYTES: usize = 256 << 20;
-    const MAX_COUNT: usize = 32;
-
-    #[expect(clippy::new_without_default, reason = "statics need a const constructor")]
-    pub const fn new() -> Self {
-        Spares(Vec::new())
-    }
-
-    pub fn take(&mut self, bytes: usize) -> Option<T> {
-        let index = self.0.iter().rposition(|(size, _)| *size == bytes)?;
-        Some(self.0.remove(index).1)
-    }
-
-    /// Gives the oldest buffers, which no longer fit.
-    pub fn put(&mut self, bytes: usize, buffer: T) -> Vec<T> {
-        self.0.push((bytes, buffer));
-        let mut evicted = Vec::new();
-        while self.0.len() > Self::MAX_COUNT || self.0.iter().map(|(size, _)| size).sum::<usize>() > Self::MAX_BYTES {
-            evicted.push(self.0.remove(0).1);
-        }
-        evicted
-    }
+/// Follows the container's CPU quota.
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }

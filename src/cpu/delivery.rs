@@ -1,0 +1,76 @@
+//! From the channels that generated code fills to the form that an output has.
+
+use crate::compiler::ir::{Element, Output, Reduction};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+/// Whether the output's one channel is the output itself.
+pub fn is_stored_in_place(output: &Output) -> bool {
+    output.width == 1 && output.element.size() >= 4 && output.reduce.is_none()
+}
+
+/// The size of a cell in a channel.
+pub fn lane_bytes(output: &Output) -> usize {
+    output.element.size().max(4)
+}
+
+/// `channel` gives the bytes of each of the output's channels, for as many cells as `destination` has.
+pub fn interleave<'a>(output: &Output, destination: &mut [u8], channel: impl Fn(usize) -> &'a [u8]) {
+    match output.element.size() {
+        1 => by_width(output.width, destination, channel, |word: u32| word as u8),
+        2 => by_width(output.width, destination, channel, |word: u32| word as u16),
+        4 => by_width(output.width, destination, channel, |word: u32| word),
+        _ => by_width(output.width, destination, channel, |double: u64| double),
+    }
+}
+
+fn by_width<'a, Lane: Pod, Item: Pod>(
+    width: usize,
+    destination: &mut [u8],
+    channel: impl Fn(usize) -> &'a [u8],
+    convert: impl Fn(Lane) -> Item,
+) {
+    let (destination, channel) = (cast_slice_mut(destination), |index| cast_slice(channel(index)));
+    match width {
+        1 => weave::<_, _, 1>(destination, std::array::from_fn(channel), convert),
+        2 => weave::<_, _, 2>(destination, std::array::from_fn(channel), convert),
+        3 => weave::<_, _, 3>(destination, std::array::from_fn(channel), convert),
+        _ => weave::<_, _, 4>(destination, std::array::from_fn(channel), convert),
+    }
+}
+
+fn weave<Lane: Copy, Item, const WIDTH: usize>(
+    destination: &mut [Item],
+    channels: [&[Lane]; WIDTH],
+    convert: impl Fn(Lane) -> Item,
+) {
+    let cells = destination.as_chunks_mut::<WIDTH>().0;
+    let channels = channels.map(|channel| &channel[..cells.len()]);
+    for (index, cell) in cells.iter_mut().enumerate() {
+        *cell = channels.map(|channel| convert(channel[index]));
+    }
+}
+
+/// In doubles, and in an order that depends only on the count of cells.
+pub fn reduce(reduction: Reduction, element: Element, channel: &[u8]) -> f64 {
+    // Each arm has its operation as a constant, so that its loop is vectorised.
+    fn by_reduction<Lane: Pod + Into<f64>>(reduction: Reduction, cells: &[Lane]) -> f64 {
+        let identity = reduction.identity();
+        match reduction {
+            Reduction::Sum => fold(cells, identity, |a, b| Reduction::Sum.combine(a, b)),
+            Reduction::Min => fold(cells, identity, |a, b| Reduction::Min.combine(a, b)),
+            Reduction::Max => fold(cells, identity, |a, b| Reduction::Max.combine(a, b)),
+        }
+    }
+    match element {
+        Element::F64 => by_reduction::<f64>(reduction, cast_slice(channel)),
+        _ => by_reduction::<f32>(reduction, cast_slice(channel)),
+    }
+}
+
+fn fold<Lane: Copy + Into<f64>>(cells: &[Lane], identity: f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    let (chunks, rest) = cells.as_chunks::<8>();
+    let step =
+        |parts: [f64; 8], chunk: &[Lane; 8]| std::array::from_fn(|lane| combine(parts[lane], chunk[lane].into()));
+    let parts = chunks.iter().fold([identity; 8], step);
+    parts.into_iter().chain(rest.iter().map(|cell| (*cell).into())).fold(identity, &combine)
+}

@@ -1,0 +1,59 @@
+//! Cuts the output into pieces, and shares them among threads.
+
+use super::pool::{self, Pieces};
+use super::rows::{Job, Worker};
+use crate::engine::Few;
+use crate::error::Result;
+use std::sync::OnceLock;
+
+/// Instructions, counted as `tuning::cost` does, that pay for waking another thread.
+const WORK_PER_THREAD: f64 = 4e5;
+/// Smaller pieces even out the load when cells differ in cost.
+const PIECES_PER_THREAD: usize = 32;
+/// A reduction's pieces decide how it rounds, so they cannot depend on the threads.
+const REDUCED_PIECES: usize = 256;
+/// A stop is noticed between pieces.
+const LONGEST_PIECE: usize = 1 << 20;
+
+fn piece_length(job: &Job, cells: usize, count: usize, threads: usize) -> usize {
+    let piece = (cells / count).clamp(1, LONGEST_PIECE);
+    let piece =
+        piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { job.kernel.widest().plan.lanes });
+    // The more rows a piece has, the more often a strip of what they share is read from cache.
+    let stack = job.kernel.stacked.as_ref().map(|stacked| job.shape[0] * stacked.plan.rows);
+    stack.filter(|stack| stack * threads <= cells).map_or(piece, |stack| (4 * piece).next_multiple_of(stack))
+}
+
+/// Gives a number for each output, if they are reduced.
+pub fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
+    let (cells, outputs) = (job.shape.iter().product::<usize>(), &job.kernel.program.interface.outputs);
+    let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
+    let (threads, reduces) =
+        (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, outputs[0].reduce.is_some());
+    if worth <= 1 || (threads == 1 && !reduces && cells <= LONGEST_PIECE) {
+        return Worker::new(job)?.run(0..cells);
+    }
+    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD }, threads);
+    let count = cells.div_ceil(piece);
+    let (pieces, parts) = (Pieces::new(count, threads), vec![OnceLock::new(); if reduces { count } else { 0 }]);
+    pool::run_on(pieces.shares(), &|thread| {
+        let outcome = Worker::new(job).and_then(|mut worker| {
+            pieces.for_thread(thread).try_for_each(|index| {
+                job.stop.check()?;
+                let part = worker.run(index * piece..cells.min((index + 1) * piece))?;
+                parts.get(index).inspect(|slot| _ = slot.set(part));
+                Ok(())
+            })
+        });
+        // One cell's failure stops the others too.
+        outcome.unwrap_or_else(|error| job.stop.request(error));
+    });
+    job.stop.check()?;
+    let combined = outputs.iter().filter_map(|output| output.reduce).enumerate().map(|(index, reduction)| {
+        parts
+            .iter()
+            .filter_map(OnceLock::get)
+            .fold(reduction.identity(), |all, part| reduction.combine(all, part[index]))
+    });
+    Ok(combined.collect())
+}

@@ -1,0 +1,114 @@
+//! The thread that owns a device's context, and makes a new one when that is lost.
+
+use super::buffers::Buffer;
+use super::capabilities::Capabilities;
+use super::context::Context;
+use crate::engine::{Attempt, Failure, lock};
+use glow::HasContext;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::cell::RefCell;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+
+type Connect = Box<dyn Fn() -> Result<Context, String> + Send + Sync>;
+
+thread_local! {
+    static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
+}
+
+pub struct GlThread {
+    pool: ThreadPool,
+    connect: Connect,
+    /// With the generation of each.
+    garbage: Mutex<Vec<(u64, Garbage)>>,
+    /// The calls of `run` that are under way.
+    callers: AtomicUsize,
+    pub generation: AtomicU64,
+    pub pooled_bytes: AtomicUsize,
+    pub capabilities: Capabilities,
+}
+
+pub enum Garbage {
+    Buffer(Buffer),
+    Program(glow::Program),
+}
+
+fn open(connect: &Connect, generation: u64) -> Result<(Context, Capabilities), String> {
+    let mut context = connect()?;
+    let capabilities = Capabilities::of(&context.gl);
+    // SAFETY: the context is current.
+    let views = (0..capabilities.target.samplers).map(|_| unsafe { context.gl.create_texture() });
+    (context.views, context.generation) = (views.collect::<Result<_, _>>()?, generation);
+    context.check("starting").map_err(|error| error.message)?;
+    Ok((context, capabilities))
+}
+
+impl GlThread {
+    pub fn start(connect: Connect) -> Result<Self, String> {
+        // Drivers' compilers recurse over the shader.
+        const STACK: usize = 64 << 20;
+        let pool = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK).thread_name(|_| "gpurs-gl".into()).build();
+        let pool = pool.map_err(|error| error.to_string())?;
+        let capabilities = pool.install(|| {
+            let (context, capabilities) = open(&connect, 0)?;
+            CONTEXT.set(Some(context));
+            Ok::<_, String>(capabilities)
+        })?;
+        let (garbage, callers, generation, pooled_bytes) = Default::default();
+        Ok(GlThread { pool, connect, garbage, callers, generation, pooled_bytes, capabilities })
+    }
+
+    /// The thread is never busy with nobody waiting for it, since the process might then exit under the driver.
+    pub fn run<R: Send>(&self, work: impl FnOnce(&mut Context) -> Attempt<R> + Send) -> Attempt<R> {
+        self.callers.fetch_add(1, SeqCst);
+        let outcome = self.pool.install(|| {
+            CONTEXT.with_borrow_mut(|held| {
+                let context = match held {
+                    Some(context) => context,
+                    None => held.insert(self.reopen()?),
+                };
+                self.collect(context);
+                let outcome = work(context);
+                self.collect(context);
+                if held.take_if(|context| context.is_lost.get()).is_some() {
+                    self.generation.fetch_add(1, SeqCst);
+                }
+                self.pooled_bytes.store(held.as_ref().map_or(0, |context| context.spares.bytes()), SeqCst);
+                outcome
+            })
+        });
+        self.callers.fetch_sub(1, SeqCst);
+        outcome
+    }
+
+    fn reopen(&self) -> Attempt<Context> {
+        let refused =
+            |reason| Failure::Unsupported(format!("the GL context was lost, and no new one could be made ({reason})"));
+        open(&self.connect, self.generation.load(SeqCst)).map(|(context, _)| context).map_err(refused)
+    }
+
+    fn collect(&self, context: &mut Context) {
+        let garbage = std::mem::take(&mut *lock(&self.garbage));
+        for (generation, object) in garbage {
+            match object {
+                _ if generation != context.generation => {}
+                Garbage::Buffer(buffer) => context.release(buffer),
+                // SAFETY: the context is current, and the program's owner is gone.
+                Garbage::Program(program) => unsafe { context.gl.delete_program(program) },
+            }
+        }
+    }
+
+    /// Objects go with other work. A trip of their own is made only when it need not wait for any.
+    pub fn discard(&self, generation: u64, object: Garbage) {
+        const WORTH_A_TRIP: usize = 16 << 20;
+        if generation != self.generation.load(SeqCst) {
+            return;
+        }
+        let is_large = matches!(object, Garbage::Buffer(buffer) if buffer.capacity >= WORTH_A_TRIP);
+        lock(&self.garbage).push((generation, object));
+        if (is_large || lock(&self.garbage).len() >= 32) && self.callers.load(SeqCst) == 0 {
+            _ = self.run(|_| Ok(()));
+        }
+    }
+}
