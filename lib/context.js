@@ -1,7 +1,8 @@
 'use strict';
 // What stands in for gpu.js's WebGL context and canvas.
-const { Device } = require('./addon');
+const { Device, encodePng } = require('./addon');
 const { badArgument, describe, inThisRealm } = require('./errors');
+const { READ_PIXELS } = require('./images');
 
 /** An open device. Pass one as the `context` of another `GPU` to use the same device. */
 class Context {
@@ -47,7 +48,7 @@ function defaultDevice() {
 class Canvas {
   #kernel;
 
-  /** @param {{ output: number[] | null }} kernel */
+  /** @param {Pick<import('./kernel').Kernel, 'output' | 'graphical' | 'readPicture'>} kernel */
   constructor(kernel) {
     this.#kernel = kernel;
   }
@@ -58,6 +59,29 @@ class Canvas {
 
   get height() {
     return this.#kernel.output?.[1] ?? 1;
+  }
+
+  /**
+   * The picture of the last call, as a file.
+   * @param {string} [type]
+   */
+  toBuffer(type = 'image/png') {
+    if (type !== 'image/png') {
+      throw badArgument(
+        `toBuffer writes only 'image/png', not ${describe(type)}; for other formats, give getPixels() to an image library`,
+      );
+    }
+    const { width, height, data } = this[READ_PIXELS]('the canvas');
+    return inThisRealm(() => encodePng(data, width, height));
+  }
+
+  /** @param {string} what */
+  [READ_PIXELS](what) {
+    const picture = this.#kernel.readPicture();
+    if (picture) return picture;
+    throw badArgument(
+      `${what} has no pixels: ${this.#kernel.graphical ? 'call its kernel first' : 'set `graphical: true` on its kernel'}`,
+    );
   }
 }
 

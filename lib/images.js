@@ -1,16 +1,106 @@
 'use strict';
-// RGBA pixels, top row first, as image libraries hold them.
+// Images as libraries hold them, top row first, turned into RGBA bytes.
 const { allocate, checkAttached, isArray, typedArrayClass } = require('./arrays');
 const { badArgument, describe } = require('./errors');
 
-/** @typedef {{ width: number, height: number, data: ArrayLike<number> }} Image */
+/**
+ * @typedef {{ width: number, height: number, data: Uint8Array | Uint8ClampedArray }} Rgba
+ * @typedef {any} Image `{ width, height, data }`, sharp's `{ data, info }`, or a canvas.
+ */
+
+/** The method by which a kernel's own canvas gives its pixels. */
+const READ_PIXELS = Symbol('readPixels');
+
+/** By the number of channels. */
+const LAYOUTS = ['', 'grey', 'grey with alpha', 'RGB', 'RGBA'];
 
 /**
  * @param {any} value
- * @returns {value is Image}
+ * @returns {boolean}
  */
 function isImage(value) {
-  return typeof value === 'object' && value !== null && 'data' in value && 'width' in value && 'height' in value;
+  if (typeof value !== 'object' || value === null) return false;
+  if ('data' in value && value.info?.width !== undefined) return true;
+  // What `loadImage` gives has `naturalWidth`. It counts, so that it gets a message of its own.
+  return (
+    'width' in value &&
+    'height' in value &&
+    ('data' in value || 'getContext' in value || READ_PIXELS in value || 'naturalWidth' in value)
+  );
+}
+
+/**
+ * The bytes of an image, with all that it says about them.
+ * @param {Image} image
+ * @param {string} what
+ * @returns {{ width: number, height: number, data: any, channels?: number, [detail: string]: unknown }}
+ */
+function unwrap(image, what) {
+  if (READ_PIXELS in image) return image[READ_PIXELS](what);
+  // Before `data`, which on a canvas of @napi-rs/canvas gives premultiplied pixels.
+  if (typeof image.getContext === 'function') {
+    const context = image.getContext('2d');
+    if (!context) throw badArgument(`${what} is a canvas with no 2D context to read it through`);
+    return context.getImageData(0, 0, image.width, image.height);
+  }
+  if (!('data' in image))
+    throw badArgument(`${what} does not give out its pixels; draw it on a canvas, and pass the canvas`);
+  if ('width' in image) return image;
+  if (image.info.format !== undefined && image.info.format !== 'raw')
+    throw badArgument(`${what} is a ${image.info.format} file, not pixels; call sharp's raw() before toBuffer()`);
+  return { ...image.info, data: image.data };
+}
+
+/**
+ * @param {Rgba['data']} bytes
+ * @param {number} channels 1 to 3.
+ * @param {string} what
+ */
+function addChannels(bytes, channels, what) {
+  const rgba = allocate(Uint8Array, (bytes.length / channels) * 4, what);
+  const step = channels === 3 ? 1 : 0;
+  for (let from = 0, to = 0; from < bytes.length; from += channels, to += 4) {
+    rgba[to] = bytes[from];
+    rgba[to + 1] = bytes[from + step];
+    rgba[to + 2] = bytes[from + 2 * step];
+    rgba[to + 3] = channels === 2 ? bytes[from + 1] : 255;
+  }
+  return rgba;
+}
+
+/**
+ * Bytes that are RGBA already are not copied.
+ * @param {Image} image
+ * @param {string} what
+ * @returns {Rgba}
+ */
+function toRgba(image, what) {
+  const { width, height, data, channels = 4, depth, format, hasAlpha } = unwrap(image, what);
+  const Type = typedArrayClass(data);
+  if (!isArray(data) || (Type && Type !== Uint8Array && Type !== Uint8ClampedArray))
+    throw badArgument(`the data of ${what} is ${describe(data)}, not bytes`);
+  // These are sharp's. pngjs has a `depth` too, but it is a number, and that of the file.
+  if (typeof depth === 'string' && depth !== 'uchar')
+    throw badArgument(`${what} has the depth '${depth}', not 8 bits a channel; call sharp's raw() with no depth`);
+  if (channels === 5 || (channels === 4 && hasAlpha === false && format === 'raw'))
+    throw badArgument(
+      `${what} has ${channels} channels that are not RGBA; for CMYK, call sharp's toColourspace('srgb')`,
+    );
+  if (![1, 2, 3, 4].includes(channels))
+    throw badArgument(`the channel count of ${what} is ${describe(channels)}, not 1, 2, 3 or 4`);
+  if (![width, height].every((extent) => Number.isInteger(extent) && extent >= 0))
+    throw badArgument(`the size of ${what} is ${describe(width)} x ${describe(height)}, not two whole numbers`);
+
+  const bytes = Type ? /** @type {Uint8Array} */ (data) : Uint8ClampedArray.from(data);
+  checkAttached(bytes, what);
+  if (bytes.length !== channels * width * height) {
+    const fitting = bytes.length / (width * height);
+    throw badArgument(
+      `${what} has ${bytes.length} bytes, but ${width} x ${height} pixels of ${LAYOUTS[channels]} take ${channels * width * height}` +
+        (LAYOUTS[fitting] ? `. If it is ${LAYOUTS[fitting]}, give it \`channels: ${fitting}\`` : ''),
+    );
+  }
+  return { width, height, data: channels === 4 ? bytes : addChannels(bytes, channels, what) };
 }
 
 /**
@@ -18,22 +108,9 @@ function isImage(value) {
  * @param {string} what
  * @returns {import('./arrays').Flat}
  */
-function flattenImage({ width, height, data }, what) {
-  const Type = typedArrayClass(data);
-  if (!isArray(data) || (Type && Type !== Uint8Array && Type !== Uint8ClampedArray)) {
-    throw badArgument(`the data of ${what} is ${describe(data)}, not bytes`);
-  }
-  const values = Type ? /** @type {Uint8Array} */ (data) : Uint8ClampedArray.from(data);
-  checkAttached(values, what);
-  if (
-    ![width, height].every((extent) => Number.isInteger(extent) && extent >= 0) ||
-    values.length !== 4 * width * height
-  ) {
-    throw badArgument(
-      `${what} has ${values.length} bytes, which is not RGBA for ${describe(width)} x ${describe(height)} pixels`,
-    );
-  }
-  return { values, extents: [height, width, 4] };
+function flattenImage(image, what) {
+  const { width, height, data } = toRgba(image, what);
+  return { values: data, extents: [height, width, 4] };
 }
 
 /**
@@ -42,15 +119,20 @@ function flattenImage({ width, height, data }, what) {
  * @returns {import('./arrays').Flat}
  */
 function flattenImages(images, what) {
-  const { values: first, extents } = flattenImage(images[0], `${what}[0]`);
-  const values = allocate(Uint8Array, images.length * first.length, what);
+  const first = toRgba(images[0], `${what}[0]`);
+  const values = allocate(Uint8Array, images.length * first.data.length, what);
   for (const [index, image] of images.entries()) {
-    if (!isImage(image) || image.height !== extents[0] || image.width !== extents[1]) {
-      throw badArgument(`${what}[${index}] is not an image of the same size as the first`);
+    const where = `${what}[${index}]`;
+    if (!isImage(image)) throw badArgument(`${where} is ${describe(image)}, not an image like the first`);
+    const { width, height, data } = index === 0 ? first : toRgba(image, where);
+    if (width !== first.width || height !== first.height) {
+      throw badArgument(
+        `${where} is ${width} x ${height}, but the first is ${first.width} x ${first.height}; images in an array must have the same size`,
+      );
     }
-    values.set(flattenImage(image, `${what}[${index}]`).values, index * first.length);
+    values.set(data, index * data.length);
   }
-  return { values, extents: [images.length, ...extents] };
+  return { values, extents: [images.length, first.height, first.width, 4] };
 }
 
 /**
@@ -72,11 +154,8 @@ function flipPixels(pixels, width, height) {
  * @param {string} what
  */
 function channelsOf(image, what) {
-  const { values } = flattenImage(image, what);
-  return Float32Array.from(
-    flipPixels(/** @type {Uint8Array} */ (values), image.width, image.height),
-    (byte) => byte / 255,
-  );
+  const { width, height, data } = toRgba(image, what);
+  return Float32Array.from(flipPixels(data, width, height), (byte) => byte / 255);
 }
 
-module.exports = { channelsOf, flattenImage, flattenImages, flipPixels, isImage };
+module.exports = { READ_PIXELS, channelsOf, flattenImage, flattenImages, flipPixels, isImage, toRgba };

@@ -4,7 +4,7 @@
 const { TYPED_ARRAYS, typedArrayClass } = require('./arrays');
 const { badArgument, describe } = require('./errors');
 const { listOf } = require('./functions');
-const { isImage } = require('./images');
+const { isImage, toRgba } = require('./images');
 const { Input } = require('./input');
 const { Texture, imageOf } = require('./texture');
 
@@ -34,7 +34,10 @@ function encode(value) {
   if (Array.isArray(value)) return Array.from(value, encode);
   if (value instanceof Texture) return encode(value.shape.isPixels ? imageOf(value) : value.toArray());
   if (value instanceof Input) return { $type: 'Input', value: encode(value.value), size: Array.from(value.size) };
-  if (isImage(value)) return { width: value.width, height: value.height, data: encode(value.data) };
+  if (isImage(value)) {
+    const { width, height, data } = toRgba(value, 'an image among the constants');
+    return { width, height, data: encode(data) };
+  }
   // A kernel cannot read any other object, and it may well be cyclic.
   return null;
 }
