@@ -7,7 +7,7 @@ module.exports = [
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
   { languageOptions: { globals: globals.node }, rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
-  { files: ['__test__/fixtures/jest/**'], languageOptions: { globals: globals.jest } },
+  { files: ['__test__/fixtures/jest/**', 'examples/**/*.test.js'], languageOptions: { globals: globals.jest } },
   // These kernels use JavaScript's awkward corners on purpose.
   {
     files: ['__test__/support/corpus.js'],
