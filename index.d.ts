@@ -13,12 +13,20 @@ export type TypedArray =
   | Float32Array
   | Float64Array;
 
-/** RGBA bytes, top row first. */
+/** Bytes, top row first. */
 export interface IImage {
   width: number;
   height: number;
-  data: Uint8Array | Uint8ClampedArray | number[];
+  data: ArrayLike<number>;
+  /** 1 is grey, 2 grey and alpha, 3 RGB. The default is 4. */
+  channels?: number;
 }
+
+/** Bytes, what sharp's `raw()` gives with its info, or a canvas. */
+export type ImageSource =
+  | IImage
+  | { data: Uint8Array; info: { width: number; height: number; channels: number } }
+  | { width: number; height: number; getContext(type: '2d'): unknown };
 
 type Nested<T> = T | T[] | T[][] | T[][][];
 type Vector = [number, number] | [number, number, number] | [number, number, number, number];
@@ -34,7 +42,7 @@ export type TextureArrayOutput =
   Exclude<Nested<number>, number> | Nested<Float32Array> | Exclude<Nested<Vector>, Vector>;
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
 /** What a call takes. */
-export type KernelVariable = boolean | Input | Nested<TypedArray> | IImage | IImage[] | KernelOutput;
+export type KernelVariable = boolean | Input | Nested<TypedArray> | ImageSource | ImageSource[] | KernelOutput;
 /** What an argument is inside a kernel. */
 export type ThreadKernelVariable = boolean | Nested<number> | Nested<TypedArray> | Nested<Vector> | Pixel | Pixel[][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel;

@@ -4,6 +4,9 @@ const { Device, encodePng } = require('./addon');
 const { badArgument, describe, inThisRealm } = require('./errors');
 const { READ_PIXELS } = require('./images');
 
+/** @type {Map<unknown, import('./native').Device>} By setting. A new one would stay until the event loop turns. */
+const opened = new Map();
+
 /** An open device. Pass one as the `context` of another `GPU` to use the same device. */
 class Context {
   /** @param {import('./native').Device} native */
@@ -21,7 +24,10 @@ class Context {
         `the setting \`device\` is ${describe(setting)}; use 'cpu', 'gl', 'hardware', an index or a part of a name`,
       );
     }
-    return new Context(inThisRealm(() => Device.open(/** @type {string | number | undefined} */ (setting))));
+    const native =
+      opened.get(setting) ?? inThisRealm(() => Device.open(/** @type {string | number | undefined} */ (setting)));
+    opened.set(setting, native);
+    return new Context(native);
   }
 
   /**

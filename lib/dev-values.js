@@ -2,11 +2,21 @@
 // What a kernel sees of its inputs in `dev` mode.
 const { isArray, nest } = require('./arrays');
 const { failure } = require('./errors');
-const { channelsOf, flattenImage, isImage } = require('./images');
+const { channelsOf, isImage, toRgba } = require('./images');
 const { Input } = require('./input');
 const { Texture } = require('./texture');
 
 /** @typedef {(name: string, index: number, length: number) => void} OnFault Gets each index that is out of range. */
+
+/**
+ * Lets the innermost arrays answer to `r`, `g`, `b` and `a`.
+ * @param {any} cells
+ */
+function withChannelNames(cells) {
+  if (Array.isArray(cells)) cells.forEach(withChannelNames);
+  else Object.assign(cells, { r: cells[0], g: cells[1], b: cells[2], a: cells[3] });
+  return cells;
+}
 
 /**
  * What a kernel indexes, for values that are not arrays in JavaScript.
@@ -14,9 +24,12 @@ const { Texture } = require('./texture');
  * @returns {any}
  */
 function toPlain(value) {
+  if (value instanceof Texture && value.shape.width > 1) return withChannelNames(value.toArray());
   if (value instanceof Input || value instanceof Texture) return value.toArray();
   if (Array.isArray(value) && isImage(value[0])) return value.map(toPlain);
-  return isImage(value) ? nest(channelsOf(value, 'an image'), flattenImage(value, 'an image').extents) : value;
+  if (!isImage(value)) return value;
+  const image = toRgba(value, 'an image');
+  return withChannelNames(nest(channelsOf(image, 'an image'), [image.height, image.width, 4]));
 }
 
 /** @type {WeakMap<object, { array: any, name: string }>} */

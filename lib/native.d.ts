@@ -11,6 +11,7 @@ export interface DeviceInfo {
 export class Device {
   static open(setting?: string | number): Device;
   static interpreter(): Device;
+  static portable(): Device;
   static arm(): Device;
   static list(): DeviceInfo[];
   info(): DeviceInfo;

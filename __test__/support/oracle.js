@@ -33,9 +33,13 @@ function lenient(value, depth = depthOf(value)) {
 
 /** The numbers of a result, in order. */
 function flat(result) {
-  return typeof result === 'object'
-    ? Array.from({ length: result.length }, (_, index) => flat(result[index])).flat()
-    : [result];
+  const numbers = [];
+  const add = (part) => {
+    if (typeof part !== 'object') numbers.push(part);
+    else for (let index = 0; index < part.length; index++) add(part[index]);
+  };
+  add(result);
+  return numbers;
 }
 
 function evaluate(source, { output, constants = {}, functions = [], format, precision, reduce }, args) {

@@ -43,6 +43,11 @@ impl CpuEngine {
         Target::host().map(|target| CpuEngine { target })
     }
 
+    /// So that one process can compare both targets.
+    pub fn portable() -> Result<Self> {
+        Target::portable().map(|target| CpuEngine { target })
+    }
+
     /// Compiles for 64-bit ARM on any machine, so that tests can check that it does.
     pub fn for_arm() -> Result<Self> {
         Target::arm().map(|target| CpuEngine { target })

@@ -23,14 +23,16 @@ impl Target {
     pub fn host() -> Result<Target> {
         match std::env::var("GPURS_CPU_TARGET").unwrap_or_default().as_str() {
             "" if avx2::is_supported() => Ok(Target::Avx2),
-            "" | "cranelift" => {
-                let host = cranelift_native::builder()
-                    .map_err(|reason| Code::Device.error(format!("this processor is not supported: {reason}")))?;
-                cranelift::configure(host).map(Target::Cranelift)
-            }
+            "" | "cranelift" => Target::portable(),
             other => Err(Code::Argument
                 .error(format!("GPURS_CPU_TARGET is \"{other}\"; leave it unset, or set it to \"cranelift\""))),
         }
+    }
+
+    pub fn portable() -> Result<Target> {
+        let host = cranelift_native::builder()
+            .map_err(|reason| Code::Device.error(format!("this processor is not supported: {reason}")))?;
+        cranelift::configure(host).map(Target::Cranelift)
     }
 
     pub fn arm() -> Result<Target> {

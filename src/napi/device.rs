@@ -60,6 +60,11 @@ impl Device {
     }
 
     #[napi(factory)]
+    pub fn portable() -> Result<Self, Status> {
+        Device::choose(&Request::Portable)
+    }
+
+    #[napi(factory)]
     pub fn arm() -> Result<Self, Status> {
         Device::choose(&Request::Arm)
     }

@@ -31,8 +31,9 @@ pub enum Request {
     Hardware,
     Index(usize),
     Name(String),
-    /// These two are for tests.
+    /// These three are for tests.
     Reference,
+    Portable,
     Arm,
 }
 
@@ -110,6 +111,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
         engine: Box::new(Reference),
     });
     static ARM: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::for_arm().map(Device::from));
+    static PORTABLE: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::portable().map(Device::from));
     let missing =
         |what: &str, problem: String| Code::Device.error(format!("no {what} was found: {problem}. {INSTALL_HINT}"));
     let asked_for = |device: &'static Device| {
@@ -125,6 +127,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     match request {
         Request::Cpu => cpu().map(asked_for),
         Request::Arm => ARM.as_ref().map(asked_for).map_err(Clone::clone),
+        Request::Portable => PORTABLE.as_ref().map(asked_for).map_err(Clone::clone),
         Request::Reference => Ok(asked_for(&REFERENCE)),
         Request::Index(index) => among_all(devices().get(*index).copied(), index.to_string()),
         Request::Name(part) => {
