@@ -98,3 +98,82 @@ test('JSON that cannot be opened says why', (t) => {
   ];
   for (const [bad, message] of cases) t.throws(() => gpu.createKernel(bad), { code: 'GPURS_ARGUMENT', message });
 });
+
+// What follows guards against faults that fuzz/ led to.
+const nest = (depth, open = '[', close = ']') => JSON.parse(`${open.repeat(depth)}1${close.repeat(depth)}`);
+const readsA = 'function () { return this.constants.a; }';
+const ours = (settings) => ({
+  format: 'gpurs-node',
+  version: 1,
+  source: readsA,
+  settings: { output: [1], ...settings },
+});
+const gpuJs = (settings, ...functions) => ({
+  settings: { output: [1], ...settings },
+  functionNodes: [{ isRootKernel: true, source: readsA }, ...functions].map((settings) => ({ settings })),
+});
+
+test('JSON that would overflow the stack names the setting and the limit', (t) => {
+  const deep = nest(50_000);
+  const cases = [
+    ['tactic', ours({ tactic: deep })],
+    ['a', ours({ constants: { a: deep } })],
+    ['a', ours({ constantTypes: { a: deep } })],
+    ['functions', ours({ functions: [nest(50_000, '{"source":', '}')] })],
+    ['a', gpuJs({ constants: { a: deep } })],
+    ['output', gpuJs({ output: deep })],
+    ['functions', gpuJs({}, { source: 'function f() {}', returnType: deep })],
+  ];
+  for (const [name, json] of cases)
+    t.throws(() => gpu.createKernel(json), { code: 'GPURS_LIMIT', message: new RegExp(`\`${name}\`.*256`) });
+});
+
+test('a deep constant that the kernel never reads opens again', (t) => {
+  const constants = { a: 5, deep: nest(40) };
+  for (const kernel of [gpu.createKernel(readsA, { output: [1], constants }), gpu.createKernel(gpuJs({ constants }))]) {
+    const copy = gpu.createKernel(throughText(kernel));
+    t.deepEqual([copy()[0], copy.constants], [5, constants]);
+  }
+});
+
+test('an object that cannot become text or a number names its setting', (t) => {
+  const stubborn = { toString: 0 };
+  const cases = [
+    ['a', ours({ constants: { a: { $type: 'Number', value: stubborn } } })],
+    ['a', ours({ constants: { a: { $type: 'Uint8Array', value: [stubborn] } } })],
+    ['a', ours({ constants: { a: { width: 1, height: 1, data: [0, 0, 0, stubborn] } } })],
+    ['a', ours({ constants: { a: [1] }, constantTypes: { a: stubborn } })],
+    ['subKernels', ours({ subKernels: [{ source: 'function f() {}', property: [stubborn] }] })],
+    ['functions', gpuJs({}, { source: 'function f() {}', name: stubborn })],
+  ];
+  for (const [name, json] of cases)
+    t.throws(() => gpu.createKernel(json), { code: 'GPURS_ARGUMENT', message: new RegExp(`\`${name}\`.*toString`) });
+});
+
+test('constants may have the names that every object inherits', (t) => {
+  const constants = JSON.parse('{ "a": 5, "toString": 1, "toJSON": 2, "__proto__": [3] }');
+  const copy = load(gpu.createKernel(ours({ constants, constantTypes: { toString: 'Number' } })));
+  t.deepEqual([copy()[0], Object.entries(copy.constants)], [5, Object.entries(constants)]);
+});
+
+test('damaged constants are refused, not read as some other number', (t) => {
+  const values = [
+    ...['Infinite', '', null, true, undefined].map((value) => ({ $type: 'Number', value })),
+    ...[['x'], [null], [[1, 2]]].map((value) => ({ $type: 'Int32Array', value })),
+  ];
+  for (const a of values)
+    t.throws(() => gpu.createKernel(ours({ constants: { a } })), { code: 'GPURS_ARGUMENT', message: /damaged/ });
+  for (const json of [ours({ constants: 'ab' }), gpuJs({ constants: 5 })])
+    t.throws(() => gpu.createKernel(json), { code: 'GPURS_ARGUMENT', message: /`constants`.*not an object/ });
+});
+
+test('every number that JSON would lose comes back', (t) => {
+  const numbers = [NaN, Infinity, -Infinity, -0];
+  const constants = { numbers, floats: Float32Array.from(numbers) };
+  t.deepEqual(gpu.createKernel(throughText(gpu.createKernel(readsA, { constants }))).constants, constants);
+});
+
+test('a kernel that was given an empty function opens again', (t) => {
+  const kernel = gpu.createKernel(readsA, { output: [1], constants: { a: 5 }, functions: [''] });
+  t.is(gpu.createKernel(throughText(kernel))()[0], 5);
+});

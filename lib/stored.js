@@ -2,7 +2,7 @@
 // Kernels as JSON and as exported code. Both hold source and settings, never IR, so that every
 // later release can open them. docs/api.md describes the format.
 const { TYPED_ARRAYS, typedArrayClass } = require('./arrays');
-const { badArgument, describe } = require('./errors');
+const { badArgument, describe, failure } = require('./errors');
 const { listOf } = require('./functions');
 const { isImage } = require('./images');
 const { Input } = require('./input');
@@ -10,6 +10,7 @@ const { Texture, imageOf } = require('./texture');
 
 const FORMAT = 'gpurs-node';
 const VERSION = 1;
+const MAX_NESTING = 256;
 /** Exported code finds a loaded library under this symbol, since `new Function` has no `require`. */
 const LIBRARY_KEY = 'gpurs-node';
 
@@ -43,17 +44,47 @@ function encode(value) {
  * @param {any} value
  * @returns {any}
  */
-function decode(value, depth = 0) {
+function decode(value) {
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
-  if (depth > 8) throw badArgument('a setting in the kernel JSON is nested too deeply');
-  if (Array.isArray(value)) return value.map((item) => decode(item, depth + 1));
-  if (value.$type === undefined) return isImage(value) ? { ...value, data: decode(value.data, depth + 1) } : value;
-  const [Type, contents] = [TYPED_ARRAYS.get(value.$type), decode(value.value, depth + 1)];
-  if (value.$type === 'Number') return Number(contents);
+  if (Array.isArray(value)) return value.map(decode);
+  if (value.$type === undefined) return isImage(value) ? { ...value, data: decode(value.data) } : value;
+  const [Type, contents] = [TYPED_ARRAYS.get(value.$type), decode(value.value)];
+  if (value.$type === 'Number' && (contents === '-0' || String(Number(contents)) === String(contents)))
+    return Number(contents);
   if (value.$type === 'Input') return new Input(contents, value.size);
-  if (!Type || !Array.isArray(contents))
+  if (!Type || !Array.isArray(contents) || contents.some((item) => typeof item !== 'number'))
     throw badArgument(`the kernel JSON has a damaged value of type ${describe(value.$type)}`);
   return /** @type {any} */ (Type).from(contents);
+}
+
+/**
+ * Refuses what would make JavaScript itself throw, in any code that walks a value or converts it.
+ * @param {any} value
+ * @param {string} what
+ */
+function checkValue(value, what, depth = 1) {
+  if (typeof value !== 'object' || value === null) return;
+  if (ArrayBuffer.isView(value) || value instanceof Input || value instanceof Texture) return;
+  if (depth > MAX_NESTING)
+    throw failure('GPURS_LIMIT', `${what} in the kernel JSON is nested too deeply; the limit is ${MAX_NESTING} levels`);
+  if (Object.hasOwn(value, 'toString') && typeof value.toString !== 'function')
+    throw badArgument(`${what} in the kernel JSON is damaged: it holds an object with a field \`toString\``);
+  for (const item of Array.isArray(value) ? value : Object.values(value)) checkValue(item, what, depth + 1);
+}
+
+/**
+ * Their meaning is checked later, as for any kernel: one that was stored with a bad setting must open, to be mended.
+ * @param {Record<string, any>} settings
+ */
+function checkedSettings(settings) {
+  const { constants, constantTypes, ...others } = settings;
+  if (constants != null && typeof constants !== 'object')
+    throw badArgument(`the setting \`constants\` in the kernel JSON is ${describe(constants)}, not an object`);
+  for (const [name, value] of Object.entries(others)) checkValue(value, `the setting \`${name}\``);
+  // A constant may have any name, `toString` too.
+  for (const [name, value] of [constants, constantTypes].flatMap((byName) => Object.entries(byName ?? {})))
+    checkValue(value, `the constant \`${name}\``);
+  return settings;
 }
 
 /**
@@ -109,23 +140,22 @@ function fromGpuJs({ settings, functionNodes }) {
     if (value.value && value.size) return new Input(restore(value.value), restore(value.size));
     return '0' in value ? Object.values(value) : value;
   };
-  const { output, pipeline, argumentsTypes: argumentTypes, constants } = convertSettings(settings ?? {}, restore);
-  const functions = nodes.filter((/** @type {any} */ node) => node !== root && typeof node?.source === 'string');
+  const functions = nodes
+    .filter((/** @type {any} */ node) => node !== root && typeof node?.source === 'string')
+    .map((/** @type {any} */ { name, source, argumentTypes, returnType }) => ({
+      name,
+      source,
+      argumentTypes,
+      returnType,
+    }));
   // Only the use of `this.color` shows that a kernel was graphical.
   const graphical = [root, ...functions].some(({ source }) => /\bthis\s*\.\s*color\s*\(/.test(source));
+  const { output, pipeline, argumentsTypes: argumentTypes, constants } = settings ?? {};
   const { loopMaxIterations, constantTypes } = root;
+  const stored = { output, pipeline, argumentTypes, constants, constantTypes, loopMaxIterations, graphical, functions };
   return {
     source: root.source,
-    settings: {
-      output: restore(output),
-      pipeline,
-      argumentTypes,
-      constants,
-      constantTypes,
-      loopMaxIterations,
-      graphical,
-      functions,
-    },
+    settings: { ...convertSettings(checkedSettings(stored), restore), output: restore(output) },
   };
 }
 
@@ -146,7 +176,7 @@ function open(json) {
     name,
     json.settings?.[name],
   ]);
-  return { source: json.source, settings: convertSettings(Object.fromEntries(stored), decode) };
+  return { source: json.source, settings: convertSettings(checkedSettings(Object.fromEntries(stored)), decode) };
 }
 
 /**
@@ -160,7 +190,8 @@ function fromJSON(json, overrides) {
   const both = (/** @type {string} */ name) => [...listOf(given[name], name), ...listOf(settings[name], name)];
   const merged = {
     constants: given.constants || settings.constants ? { ...settings.constants, ...given.constants } : null,
-    functions: both('functions'),
+    // An empty function defines nothing, and a kernel would refuse it in the form that it is stored in.
+    functions: both('functions').filter((added) => added?.source !== ''),
     nativeFunctions: both('nativeFunctions'),
     injectedNative: settings.injectedNative ?? given.injectedNative,
   };
