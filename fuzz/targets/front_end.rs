@@ -1,0 +1,89 @@
+//! Source text through the compiler. An input is one byte of choices, the kernel, and then the
+//! functions that are added to it, each after a NUL. `seeds.js` writes the same layout.
+#![no_main]
+
+// The engines' share of the compiler goes unused here.
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/compiler/mod.rs"]
+mod compiler;
+#[allow(dead_code)]
+#[path = "../../src/error.rs"]
+mod error;
+
+use compiler::analysis::Fact;
+use compiler::front::{FunctionSource, Module, Source, lower};
+use compiler::ir::{Element, ParamId};
+use compiler::{Cells, Features, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
+use libfuzzer_sys::fuzz_target;
+
+const EXTENT: f64 = 4.0;
+
+const fn array(element: Element, rank: usize, cells: Cells) -> InputType {
+    InputType::Array { element, rank, cells }
+}
+
+/// An input's name picks its type, so that editing the text explores types too.
+fn type_of(name: &str) -> InputType {
+    match name.bytes().next() {
+        Some(b'n' | b'k' | b's') => InputType::Number,
+        Some(b'o') => InputType::Boolean,
+        Some(b'm' | b'g') => array(Element::F32, 2, Cells::Numbers),
+        Some(b'c') => array(Element::F64, 3, Cells::Numbers),
+        Some(b'i' | b'w') => array(Element::I32, 1, Cells::Numbers),
+        Some(b'u') => array(Element::U32, 1, Cells::Numbers),
+        Some(b'y') => array(Element::U8, 1, Cells::Numbers),
+        Some(b't') => array(Element::F32, 2, Cells::Flat),
+        Some(b'e') => array(Element::F32, 2, Cells::Vectors),
+        Some(b'p') => array(Element::U8, 3, Cells::Pixels),
+        _ => array(Element::F32, 1, Cells::Numbers),
+    }
+}
+
+fn added_function(text: &str) -> FunctionSource {
+    let name = text.trim_start_matches("function").split('(').next().unwrap_or_default().trim();
+    FunctionSource { name: name.into(), text: text.into() }
+}
+
+fn compile(choices: u8, text: &str) -> error::Result<()> {
+    let [doubles, graphical, caps_loops, sizes_vary, is_es, is_map] =
+        std::array::from_fn(|bit| choices >> bit & 1 == 1);
+    let mut texts = text.split('\0');
+    let kernel = texts.next().unwrap_or_default().into();
+    let sub_kernels = texts.by_ref().take(is_map.into()).map(added_function).collect();
+    let functions = texts.map(added_function).collect();
+    let module = Module::new(Source { kernel, functions, sub_kernels, ..Default::default() });
+    let options = Options {
+        precision: if doubles { Precision::Double } else { Precision::Single },
+        graphical,
+        loop_cap: caps_loops.then_some(100.0),
+        constants: ["size", "values", "matrix", "on"].map(String::from).into(),
+        ..Default::default()
+    };
+
+    let arguments = module.kernel()?.argument_names();
+    let inputs: Vec<InputType> = arguments.iter().chain(&options.constants).map(|name| type_of(name)).collect();
+    let mut params = vec![64.0, 64.0, 1.0, 0.0, 0.0];
+    for input in &inputs {
+        params.extend(vec![if *input == InputType::Boolean { 1.0 } else { EXTENT }; input.param_count()]);
+    }
+    let mut lowered = lower(&module, &options, &inputs, &params)?;
+    let fact = |(index, value): (usize, f64)| match ParamId::new(index) {
+        param if ParamId::RANDOM_SEED.contains(&param) => Fact::ANY,
+        param if sizes_vary && value > 1.0 && !lowered.pinned.contains(&param) => Fact::whole(1.0, 4096.0),
+        _ => Fact::exactly(value),
+    };
+    lowered.program.interface.params = params.into_iter().enumerate().map(fact).collect();
+
+    let mul_add = if is_es { MulAdd::Loose } else { MulAdd::Fused };
+    let features = Features { mul_add, float64: doubles || !is_es, exact_division: !is_es, any_angle: !is_es };
+    let program = optimize(&lowered.program, options.precision, features)?;
+    let target = glsl::Target { is_es, loop_budget: is_es.then_some(65000.0), max_group_size: 256, samplers: 1 };
+    glsl::generate(&program, target).map(drop)
+}
+
+fuzz_target!(|data: &[u8]| {
+    let Some((choices, text)) = data.split_first() else { return };
+    if let Err(error) = with_deep_stack(|| compile(*choices, &String::from_utf8_lossy(text))) {
+        assert!(!error.message.contains("a bug to report"), "{error}");
+    }
+});
