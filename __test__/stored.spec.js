@@ -177,3 +177,16 @@ test('a kernel that was given an empty function opens again', (t) => {
   const kernel = gpu.createKernel(readsA, { output: [1], constants: { a: 5 }, functions: [''] });
   t.is(gpu.createKernel(throughText(kernel))()[0], 5);
 });
+
+test('runs of comment marks do not hang the search for a name or a language', (t) => {
+  const functions = ['/'.repeat(100), '/**/'.repeat(100), '/* g( */ // h(\nfunction f() {}'];
+  const kernel = gpu.createKernel(ours({ constants: { a: 5 }, functions, injectedNative: '/* '.repeat(300_000) }));
+  t.deepEqual([kernel()[0], ...kernel.functions.map(({ name }) => name)], [5, null, null, 'f']);
+});
+
+test('a result of a kernel map may be named __proto__', (t) => {
+  const subKernels = [{ source: 'function f() { return 7; }', property: '__proto__' }];
+  const results = gpu.createKernel({ ...ours({ subKernels }), source: 'function () { return f() + 1; }' })();
+  t.deepEqual(Object.keys(results), ['result', '__proto__']);
+  t.deepEqual(Object.values(results).flatMap(flat), [8, 7]);
+});

@@ -8,7 +8,10 @@ const { badArgument, describe, inThisRealm } = require('./errors');
  * @typedef {{ name: string, source: string }} NamedSource
  */
 
-const NAME = /^(?:\s|\/\*[^]*?\*\/|\/\/.*)*(?:function\s+)?(?!function\b)([\p{ID_Continue}$]+)\s*\(/u;
+const NAME = /^\s*(?:function\s+)?(?!function\b)([\p{ID_Continue}$]+)\s*\(/u;
+
+/** @param {string} source An open comment runs to the end, so that no text is searched twice. */
+const withoutComments = (source) => source.replace(/\/\*[^]*?(?:\*\/|$)|\/\/.*/g, ' ');
 
 /**
  * @param {unknown} source
@@ -27,7 +30,7 @@ function textOf(source, what) {
 
 /** @param {string} source */
 function nameIn(source) {
-  return NAME.exec(source)?.[1] ?? null;
+  return NAME.exec(withoutComments(source))?.[1] ?? null;
 }
 
 /**
@@ -35,7 +38,7 @@ function nameIn(source) {
  * @param {string} source
  */
 function isJavaScript(source) {
-  return /\bfunction\b|=>/.test(source.replace(/\/\*[^]*?\*\/|\/\/.*/g, ''));
+  return /\bfunction\b|=>/.test(withoutComments(source));
 }
 
 /**

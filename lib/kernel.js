@@ -392,10 +392,11 @@ class Kernel extends Settings {
    */
   collect(results, subKernels = this.subKernels) {
     if (!subKernels) return results[0];
-    /** @type {Record<string, unknown>} */
-    const byProperty = { result: results[0] };
-    subKernels.forEach(({ property }, index) => (byProperty[property] = results[index + 1]));
-    return byProperty;
+    // Assigning a result named `__proto__` would lose it.
+    return Object.fromEntries([
+      ['result', results[0]],
+      ...subKernels.map(({ property }, index) => [property, results[index + 1]]),
+    ]);
   }
 
   /** @param {any} pixels What a pipeline kept of this kernel's last step. */

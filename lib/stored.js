@@ -9,7 +9,9 @@ const { Input } = require('./input');
 const { Texture, imageOf } = require('./texture');
 
 const FORMAT = 'gpurs-node';
-const VERSION = 1;
+const VERSION = 2;
+/** A kernel that has none of these is stored as version 1, which more releases can read. */
+const SINCE_VERSION_2 = /** @type {const} */ (['format', 'reduce', 'checkBounds', 'timeout']);
 const MAX_NESTING = 256;
 /** Exported code finds a loaded library under this symbol, since `new Function` has no `require`. */
 const LIBRARY_KEY = 'gpurs-node';
@@ -109,10 +111,17 @@ function convertSettings(settings, convert) {
 /** @param {import('./kernel').Kernel} kernel */
 function toJSON(kernel) {
   const { functions, nativeFunctions, declaredArgumentTypes: argumentTypes } = kernel;
-  const settings = Object.fromEntries(STORED_SETTINGS.map((name) => [name, kernel[name]]));
+  const newer = SINCE_VERSION_2.filter((name) => kernel[name]);
+  const settings = Object.fromEntries([...STORED_SETTINGS, ...newer].map((name) => [name, kernel[name]]));
+  if (typeof settings.format === 'function') settings.format = settings.format.name;
   const natives = nativeFunctions.map(({ name, source }) => ({ name, source }));
   const encoded = convertSettings({ ...settings, argumentTypes, functions, nativeFunctions: natives }, encode);
-  return { format: FORMAT, version: VERSION, source: kernel.source, settings: JSON.parse(JSON.stringify(encoded)) };
+  return {
+    format: FORMAT,
+    version: newer.length > 0 ? VERSION : 1,
+    source: kernel.source,
+    settings: JSON.parse(JSON.stringify(encoded)),
+  };
 }
 
 /**
@@ -171,14 +180,13 @@ function open(json) {
     if (Array.isArray(json.functionNodes)) return fromGpuJs(json);
     throw badArgument(`source parameter not a function, its source or a kernel's JSON, but ${describe(json)}`);
   }
-  if (json.version !== VERSION)
+  if (json.version !== 1 && json.version !== VERSION)
     throw badArgument(
-      `the kernel JSON has format version ${describe(json.version)}, and this release reads ${VERSION}. Upgrade gpurs-node`,
+      `the kernel JSON has format version ${describe(json.version)}, and this release reads up to ${VERSION}. Upgrade gpurs-node`,
     );
-  const stored = [...STORED_SETTINGS, 'argumentTypes', 'functions', 'nativeFunctions'].map((name) => [
-    name,
-    json.settings?.[name],
-  ]);
+  const stored = [...STORED_SETTINGS, ...SINCE_VERSION_2, 'argumentTypes', 'functions', 'nativeFunctions'].map(
+    (name) => [name, json.settings?.[name]],
+  );
   return { source: json.source, settings: convertSettings(checkedSettings(Object.fromEntries(stored)), decode) };
 }
 

@@ -12,8 +12,8 @@ mod error;
 
 use compiler::analysis::Fact;
 use compiler::front::{FunctionSource, Module, Source, lower};
-use compiler::ir::{Element, ParamId};
-use compiler::{Cells, Features, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
+use compiler::ir::{Element, ParamId, Reduction};
+use compiler::{Cells, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
 use libfuzzer_sys::fuzz_target;
 
 const EXTENT: f64 = 4.0;
@@ -45,7 +45,7 @@ fn added_function(text: &str) -> FunctionSource {
 }
 
 fn compile(choices: u8, text: &str) -> error::Result<()> {
-    let [doubles, graphical, caps_loops, sizes_vary, is_es, is_map] =
+    let [doubles, graphical, caps_loops, sizes_vary, is_es, is_map, checks_bounds, is_converted] =
         std::array::from_fn(|bit| choices >> bit & 1 == 1);
     let mut texts = text.split('\0');
     let kernel = texts.next().unwrap_or_default().into();
@@ -55,9 +55,14 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     let options = Options {
         precision: if doubles { Precision::Double } else { Precision::Single },
         graphical,
+        checks_bounds,
+        format: Format::named(["Uint8ClampedArray", "Int16Array", "Float64Array"][text.len() % 3])
+            .filter(|_| is_converted)
+            .unwrap_or_default(),
+        reduce: (is_converted && !graphical && text.len().is_multiple_of(2)).then_some(Reduction::Sum),
         loop_cap: caps_loops.then_some(100.0),
         constants: ["size", "values", "matrix", "on"].map(String::from).into(),
-        ..Default::default()
+        round_colors_down: doubles,
     };
 
     let arguments = module.kernel()?.argument_names();

@@ -10,6 +10,7 @@ pub struct Capabilities {
     pub is_software: bool,
     pub target: Target,
     pub max_bindings: usize,
+    pub max_nesting: usize,
     pub max_buffer_bytes: usize,
     pub max_groups: [usize; 3],
 }
@@ -44,6 +45,8 @@ impl Capabilities {
                         .min(by_axis(glow::MAX_COMPUTE_WORK_GROUP_SIZE, 0))
                         .min(by_axis(glow::MAX_COMPUTE_WORK_GROUP_SIZE, 1)) as u32,
                 },
+                // llvmpipe ignores the conditions of branches past 80, and adds a few of its own.
+                max_nesting: if renderer.contains("llvmpipe") { 72 } else { usize::MAX },
                 max_bindings: limit(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
                     .min(limit(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS))
                     .min(limit(glow::MAX_COMBINED_SHADER_OUTPUT_RESOURCES)),

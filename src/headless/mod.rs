@@ -90,10 +90,15 @@ impl Engine for GlEngine {
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
-        let Capabilities { target, max_bindings, .. } = self.capabilities();
+        let Capabilities { target, max_bindings, max_nesting, .. } = self.capabilities();
         let shader = glsl::generate(&program, *target)?;
         if shader.uses_doubles && target.is_es {
             return Err(Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into()));
+        }
+        if shader.nesting > *max_nesting {
+            let reason =
+                format!("the kernel's branches nest {} deep; the driver's limit is {max_nesting}", shader.nesting);
+            return Err(Failure::Unsupported(reason));
         }
         if shader.bindings.len() > *max_bindings {
             return Err(Failure::Unsupported(format!(

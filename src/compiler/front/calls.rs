@@ -31,14 +31,12 @@ pub struct Frame<'a> {
     pub targets: Vec<Target<'a>>,
     /// A hash of the call sites that lead here.
     pub call_path: u64,
-    /// The functions that are running, outermost first.
-    running: Vec<(*const Parsed, Span)>,
     exit: Option<Exit<'a>>,
 }
 
 struct Exit<'a> {
-    label: Label,
-    slot: Slot<'a>,
+    /// Where a `return` before the end goes, and leaves its value.
+    early: Option<(Label, Slot<'a>)>,
     /// How many regions are open in the function's body itself.
     depth: usize,
     returned_early: bool,
@@ -48,7 +46,7 @@ struct Exit<'a> {
 
 impl<'a> Frame<'a> {
     pub fn outermost(unit: &'a Parsed) -> Self {
-        Frame { unit, scope: None, targets: Vec::new(), call_path: 0, running: Vec::new(), exit: None }
+        Frame { unit, scope: None, targets: Vec::new(), call_path: 0, exit: None }
     }
 }
 
@@ -153,13 +151,13 @@ impl<'a> Lowering<'a> {
     pub(super) fn inline(&mut self, closure: &Rc<Closure<'a>>, arguments: Vec<Val<'a>>, span: Span) -> Result<Val<'a>> {
         let Closure { callable, unit, .. } = &**closure;
         let identity = (std::ptr::from_ref(*unit), callable.span);
-        if self.frame.running.contains(&identity) {
+        if self.running.contains(&identity) {
             return Err(self.unsupported(span, "recursion", "Write it as a loop."));
         }
         if !callable.is_plain {
             return Err(self.unsupported(span, "async functions and generators", "Use a plain function."));
         }
-        if self.regions.len() > 4 * MAX_NESTING || self.frame.running.len() > MAX_NESTING {
+        if self.regions.len() > 4 * MAX_NESTING || self.running.len() > MAX_NESTING {
             let depth = self.regions.len();
             return Err(Code::Limit.error(format!(
                 "with its calls, the kernel is nested {depth} levels deep; the limit on nesting is {MAX_NESTING}"
@@ -167,11 +165,12 @@ impl<'a> Lowering<'a> {
         }
         let frame = Frame {
             call_path: FxBuildHasher.hash_one((self.frame.call_path, span, identity)),
-            running: [&self.frame.running[..], &[identity]].concat(),
             ..Frame::outermost(unit)
         };
         let caller = std::mem::replace(&mut self.frame, frame);
+        self.running.push(identity);
         let result = self.run(closure, arguments);
+        self.running.pop();
         self.frame = caller;
         let result = result?;
         if let Some(index) = closure.sub_kernel {
@@ -182,27 +181,44 @@ impl<'a> Lowering<'a> {
 
     fn run(&mut self, closure: &Rc<Closure<'a>>, arguments: Vec<Val<'a>>) -> Result<Val<'a>> {
         let (b, callable) = (self.b, &closure.callable);
-        let (label, slot) = (b.label([]), self.slot(self.slot_key(callable.span), "this function's result"));
-        self.frame.exit =
-            Some(Exit { label, slot, depth: self.regions.len() + 1, returned_early: false, only_result: None });
-        let mut outcome = Ok(());
-        b.scope(label, || {
-            outcome = self.in_lasting_region(|this| {
+        let body = |this: &mut Self| {
+            this.in_lasting_region(|this| {
                 this.scoped(closure.scope, |this| {
                     closure.name.inspect(|name| this.bind_name(&name.sym, Val::Function(closure.clone())));
-                    if !callable.is_arrow {
+                    if !callable.is_arrow && closure.unit.takes_more {
                         this.bind_name("arguments", Val::Arguments(arguments[..].into()));
                     }
                     this.scoped(this.frame.scope, |this| this.function_body(callable, arguments))
                 })
-            });
-            b.jump(label, &[]);
+            })
+        };
+        // The label counts towards the size of the code, which calls that compute nothing must too.
+        let label = b.label([]);
+        // Most functions need no scope. Dropping one afterwards would move its code once for each caller.
+        let early = callable
+            .returns_early()
+            .then(|| (label, self.slot(self.slot_key(callable.span), "this function's result")));
+        self.frame.exit = Some(Exit {
+            early: early.clone(),
+            depth: self.regions.len() + 1,
+            returned_early: false,
+            only_result: None,
         });
-        outcome?;
-        let exit = self.frame.exit.take().expect("it was set above");
-        // With one way out, the builder has merged the body into the caller's block.
-        self.end_lists(exit.only_result.is_some());
-        Ok(exit.only_result.unwrap_or_else(|| self.peek_slot(&exit.slot)))
+        match early {
+            None => body(self)?,
+            Some(_) => {
+                let mut outcome = Ok(());
+                b.scope(label, || {
+                    outcome = body(self);
+                    b.jump(label, &[]);
+                });
+                outcome?;
+            }
+        }
+        let only_result = self.frame.exit.take().and_then(|exit| exit.only_result);
+        // With one way out, the body is part of the caller's block.
+        self.end_lists(only_result.is_some() || early.is_none());
+        Ok(only_result.or_else(|| early.map(|(_, slot)| self.peek_slot(&slot))).unwrap_or(self.undefined()))
     }
 
     fn function_body(&mut self, callable: &Callable<'a>, arguments: Vec<Val<'a>>) -> Result<()> {
@@ -224,7 +240,10 @@ impl<'a> Lowering<'a> {
         let Some(exit) = self.frame.exit.as_mut() else {
             return Err(self.error(span, "this `return` is outside any function", "Inject only declarations."));
         };
-        let (label, slot) = (exit.label, exit.slot.clone());
+        let Some((label, slot)) = exit.early.clone() else {
+            exit.only_result = Some(value);
+            return Ok(());
+        };
         if self.regions.len() == exit.depth && !exit.returned_early {
             exit.only_result = Some(value);
         } else if matches!(value, Val::Function(_)) {

@@ -111,6 +111,8 @@ struct Lowering<'a> {
     /// The scope around the kernel and the added functions.
     prelude: Option<ScopeId>,
     frame: Frame<'a>,
+    /// The functions that are running, outermost first.
+    running: Vec<(*const parse::Parsed, Span)>,
     /// Numbers the branches, loops and calls that are open, innermost last.
     regions: Vec<usize>,
     region_count: usize,
@@ -156,6 +158,7 @@ impl<'a> Lowering<'a> {
             scopes: Scopes::default(),
             prelude: None,
             frame: Frame::outermost(module.kernel()?),
+            running: Vec::new(),
             regions: vec![0],
             region_count: 1,
             open_loops: 0,

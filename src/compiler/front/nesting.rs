@@ -15,18 +15,48 @@ pub const MAX_NESTING: usize = 256;
 /// More than `MAX_NESTING` levels take. Much more would let swc's quadratic checks run for seconds.
 const PARSER_STACK: usize = if cfg!(debug_assertions) { 32 << 20 } else { 4 << 20 };
 
-/// A lexer that reports the end of the input once the parser has used too much stack.
+/// A lexer that reports the end of the input once the parser has gone too deep.
 #[derive(Clone)]
 pub struct ShallowLexer<'a> {
     lexer: Lexer<'a>,
     stack_floor: usize,
+    chains: Chains,
     pub overflowed: Rc<Cell<bool>>,
+}
+
+/// Chains of `else if` and of labels, on which swc spends quadratic time and little stack.
+#[derive(Clone, Default)]
+struct Chains {
+    /// For each `if` that may yet get an `else`, its place in its chain. `None` marks an open brace.
+    ifs: Vec<Option<usize>>,
+    /// The place of an `if` that would come now.
+    next_if: usize,
+    /// Tokens since the last two in a row that were not colons.
+    labels: usize,
+    was_colon: bool,
+}
+
+impl Chains {
+    /// Gives the length of the chain that `token` is in.
+    fn follow(&mut self, token: Token) -> usize {
+        let place = std::mem::take(&mut self.next_if);
+        match token {
+            Token::If => self.ifs.push(Some(place)),
+            Token::Else => self.next_if = self.ifs.pop_if(|last| last.is_some()).flatten().map_or(0, |place| place + 1),
+            Token::LBrace => self.ifs.push(None),
+            Token::RBrace => while let Some(Some(_)) = self.ifs.pop() {},
+            _ => {}
+        }
+        let is_colon = token == Token::Colon;
+        self.labels = if std::mem::replace(&mut self.was_colon, is_colon) || is_colon { self.labels + 1 } else { 0 };
+        place.max(self.labels / 2)
+    }
 }
 
 impl<'a> ShallowLexer<'a> {
     pub fn new(lexer: Lexer<'a>) -> Self {
         let stack_floor = stacker::remaining_stack().unwrap_or(0).saturating_sub(PARSER_STACK);
-        ShallowLexer { lexer, stack_floor, overflowed: Rc::default() }
+        ShallowLexer { lexer, stack_floor, chains: Chains::default(), overflowed: Rc::default() }
     }
 }
 
@@ -46,7 +76,9 @@ impl<'a> Tokens for ShallowLexer<'a> {
             self.overflowed.set(true);
             return TokenAndSpan::new(Token::Eof, Span::new(self.end_pos(), self.end_pos()), false);
         }
-        self.lexer.next_token()
+        let next = self.lexer.next_token();
+        self.overflowed.set(self.chains.follow(next.token) > 4 * MAX_NESTING);
+        next
     }
 
     forward! {

@@ -40,7 +40,34 @@ pub(super) struct Callable<'a> {
     pub is_plain: bool,
 }
 
+/// Whether `stmt` has a `return` of the function that it is in.
+fn may_return(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Return(_)) || nested_statements(stmt).into_iter().any(may_return)
+}
+
+/// The statements directly in `stmt`, outside nested functions.
+pub(super) fn nested_statements(stmt: &Stmt) -> Vec<&Stmt> {
+    match stmt {
+        Stmt::Block(block) => block.stmts.iter().collect(),
+        Stmt::If(branch) => [&*branch.cons].into_iter().chain(branch.alt.as_deref()).collect(),
+        Stmt::Switch(switch) => switch.cases.iter().flat_map(|case| &case.cons).collect(),
+        Stmt::For(ForStmt { body, .. })
+        | Stmt::ForOf(ForOfStmt { body, .. })
+        | Stmt::While(WhileStmt { body, .. })
+        | Stmt::DoWhile(DoWhileStmt { body, .. })
+        | Stmt::Labeled(LabeledStmt { body, .. }) => vec![body],
+        _ => Vec::new(),
+    }
+}
+
 impl<'a> Callable<'a> {
+    pub fn returns_early(&self) -> bool {
+        match self.body {
+            Body::Expression(_) => false,
+            Body::Statements([earlier @ .., Stmt::Return(_)] | earlier) => earlier.iter().any(may_return),
+        }
+    }
+
     pub fn of_function(function: &'a Function) -> Self {
         Callable {
             params: function.params.iter().map(|param| &param.pat).collect(),
@@ -131,7 +158,7 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
         Err(failure) => Err(failure),
     };
     let expr = expr.map_err(|failure| match failure {
-        Failure::TooDeep => too_deep("thousands of"),
+        Failure::TooDeep => too_deep("hundreds or thousands of"),
         Failure::Syntax(span, message) => Code::Compile.error(format!(
             "syntax error: {message}\n{}\nPass the source of one JavaScript function.",
             site_of(&start, span)

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::builtins::Builtin;
-use super::parse::Callable;
+use super::parse::{Callable, nested_statements};
 use super::places::{Shape, Slot};
 use super::values::Val;
 use crate::error::{Error, Result};
@@ -56,30 +56,16 @@ fn bound_names<'a>(pat: &'a Pat, names: &mut Vec<&'a Ident>) {
 
 /// The names that `var` declares in `stmt`, outside nested functions.
 fn var_names<'a>(stmt: &'a Stmt, names: &mut Vec<&'a Ident>) {
-    let mut declared = |declaration: &'a VarDecl| {
-        if declaration.kind == VarDeclKind::Var {
-            declaration.decls.iter().for_each(|declarator| bound_names(&declarator.name, names));
-        }
+    let declaration = match stmt {
+        Stmt::Decl(Decl::Var(declaration)) => Some(declaration),
+        Stmt::For(each) => each.init.as_ref().and_then(VarDeclOrExpr::as_var_decl),
+        Stmt::ForOf(each) => each.left.as_var_decl(),
+        _ => None,
     };
-    let nested: Vec<&Stmt> = match stmt {
-        Stmt::Decl(Decl::Var(declaration)) => return declared(declaration),
-        Stmt::For(each) => {
-            each.init.iter().filter_map(VarDeclOrExpr::as_var_decl).for_each(|declaration| declared(declaration));
-            vec![&each.body]
-        }
-        Stmt::ForOf(each) => {
-            each.left.as_var_decl().into_iter().for_each(|declaration| declared(declaration));
-            vec![&each.body]
-        }
-        Stmt::Block(block) => block.stmts.iter().collect(),
-        Stmt::If(branch) => [&*branch.cons].into_iter().chain(branch.alt.as_deref()).collect(),
-        Stmt::Switch(switch) => switch.cases.iter().flat_map(|case| &case.cons).collect(),
-        Stmt::While(WhileStmt { body, .. })
-        | Stmt::DoWhile(DoWhileStmt { body, .. })
-        | Stmt::Labeled(LabeledStmt { body, .. }) => vec![body],
-        _ => Vec::new(),
-    };
-    nested.into_iter().for_each(|stmt| var_names(stmt, names));
+    if let Some(declaration) = declaration.filter(|declaration| declaration.kind == VarDeclKind::Var) {
+        declaration.decls.iter().for_each(|declarator| bound_names(&declarator.name, names));
+    }
+    nested_statements(stmt).into_iter().for_each(|stmt| var_names(stmt, names));
 }
 
 impl<'a> Lowering<'a> {
@@ -92,7 +78,11 @@ impl<'a> Lowering<'a> {
         self.frame.scope = outer;
         // Its arrays are dead from here, so they need no longer be kept in step with their copies.
         if !self.scopes.0[id].is_captured {
-            self.scopes.0[id].variables.clear();
+            self.scopes.0[id].variables = FxHashMap::default();
+            // Nothing refers to it or to those after it, unless one of them was captured.
+            if id + 1 == self.scopes.0.len() {
+                self.scopes.0.pop();
+            }
         }
         result
     }

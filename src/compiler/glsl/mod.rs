@@ -48,6 +48,7 @@ pub struct Shader {
     pub bindings: Vec<Binding>,
     pub group_size: [u32; 3],
     pub uses_doubles: bool,
+    pub nesting: usize,
 }
 
 pub fn generate(program: &Program, target: Target) -> Result<Shader> {
@@ -85,15 +86,18 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     if !interface.native_code.is_empty() {
         lines.push(interface.native_code.clone());
     }
-    if interface.outputs.iter().any(|output| output.reduce.is_some()) {
+    let reduces = interface.outputs.iter().any(|output| output.reduce.is_some());
+    let (cell, nesting) =
+        statements::cell(if reduces { "gpurs_run" } else { "main" }, program, &bindings, checks_loops);
+    if reduces {
         let [declarations, main] = results::reduce(&interface.outputs, group_size, &output_size());
-        lines.extend([declarations, statements::cell("gpurs_run", program, &bindings, checks_loops), main]);
+        lines.extend([declarations, cell, main]);
     } else {
-        lines.push(statements::cell("main", program, &bindings, checks_loops));
+        lines.push(cell);
     }
     let uses_doubles =
         computed.iter().chain(program.params(Program::ROOT)).any(|value| program.scalar(*value) == Scalar::F64);
-    Ok(Shader { source: lines.join("\n"), bindings, group_size, uses_doubles })
+    Ok(Shader { source: lines.join("\n"), bindings, group_size, uses_doubles, nesting })
 }
 
 /// ES 3.1 has `precise` and `fma` only through an extension.

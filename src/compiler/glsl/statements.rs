@@ -5,12 +5,24 @@ use super::expressions::{expression, literal, output_size, param, type_name};
 use super::results::store;
 use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT};
 use crate::compiler::ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
-pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: bool) -> String {
+/// What follows an `if` is its `else`. After this many, the nesting starts anew, since drivers limit it.
+const LONGEST_CHAIN: usize = 8;
+
+/// Gives the function, and how deeply it nests.
+pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: bool) -> (String, usize) {
     let (has_status, results) = (bindings.contains(&Binding::Status), program.params(Program::ROOT));
-    let mut writer = Writer { program, text: String::new(), depth: 0, names: FxHashMap::default(), bindings };
+    let mut writer = Writer {
+        program,
+        text: String::new(),
+        depth: 0,
+        deepest: 0,
+        names: FxHashMap::default(),
+        hoisted: FxHashSet::default(),
+        bindings,
+    };
     writer.open(format!("void {name}() {{"));
     writer.line(format!("ivec3 gpurs_size = {};", output_size()));
     writer.line(format!("ivec3 gpurs_cell = ivec3(gl_GlobalInvocationID + {PARAMS_UNIFORM}[0].xyz);"));
@@ -37,7 +49,7 @@ pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: b
         writer.line(format!("if ({status} != 0) {{ gpurs_status[0] = {status}; gpurs_status[1] = {detail}; }}"));
     }
     writer.close();
-    writer.text
+    (writer.text, writer.deepest)
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +65,10 @@ struct Writer<'a> {
     program: &'a Program,
     text: String,
     depth: usize,
+    deepest: usize,
     names: FxHashMap<Value, usize>,
+    /// Declared ahead of their definitions.
+    hoisted: FxHashSet<Value>,
     bindings: &'a [Binding],
 }
 
@@ -65,6 +80,7 @@ impl Writer<'_> {
     fn open(&mut self, line: impl AsRef<str>) {
         self.line(line);
         self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
     }
 
     fn close(&mut self) {
@@ -84,6 +100,9 @@ impl Writer<'_> {
     /// Without `precise`, drivers reorder sums and assume that there is no NaN.
     fn define(&mut self, value: Value, initializer: &str) {
         let (scalar, name) = (self.program.scalar(value), self.name(value));
+        if self.hoisted.contains(&value) {
+            return self.line(format!("{name} = {initializer};"));
+        }
         let uses_floats =
             scalar.is_float() || self.program.def(value).args.iter().any(|arg| self.program.scalar(*arg).is_float());
         self.line(format!(
@@ -127,7 +146,14 @@ impl Writer<'_> {
     /// Gives the labels that `gpurs_leaving` may hold after the block, or after the loop around it.
     fn block(&mut self, stmts: &[Stmt], end: &End, at: Position) -> BTreeSet<Label> {
         let (mut pending, depth) = (BTreeSet::new(), self.depth);
+        let is_long = stmts.iter().filter(|stmt| stmt.body().is_some()).count() > LONGEST_CHAIN;
+        if is_long {
+            self.hoist(stmts);
+        }
         for stmt in stmts {
+            if is_long && self.depth >= depth + LONGEST_CHAIN {
+                self.restart_chain(depth);
+            }
             match stmt {
                 Stmt::Let(value) => {
                     let def = self.program.def(*value);
@@ -185,6 +211,32 @@ impl Writer<'_> {
             self.close();
         }
         pending
+    }
+
+    /// Declares what `stmts` define, so that it stays in scope when the chain is restarted.
+    fn hoist(&mut self, stmts: &[Stmt]) {
+        let program = self.program;
+        let defined = stmts.iter().flat_map(|stmt| match stmt {
+            Stmt::Let(value) => std::slice::from_ref(value),
+            Stmt::Scope(label, _) | Stmt::Loop(Loop { exit: label, .. }) => program.params(*label),
+            Stmt::Native { results, .. } => results,
+            Stmt::Atomic(atomic) => atomic.result.as_slice(),
+            _ => &[],
+        });
+        for value in defined {
+            self.define(*value, &literal(Constant::of(program.scalar(*value), 0.0)));
+            self.hoisted.insert(*value);
+        }
+    }
+
+    /// Goes back out to `depth`, and goes on there if control has come this far.
+    fn restart_chain(&mut self, depth: usize) {
+        self.line("gpurs_leaving = -1;");
+        while self.depth > depth {
+            self.close();
+        }
+        self.open("if (gpurs_leaving == -1) {");
+        self.line("gpurs_leaving = 0;");
     }
 
     /// Ends an `if`. What follows becomes its `else` when control `stays` in the same loop.

@@ -1,7 +1,7 @@
 //! Operators and simple functions whose machine versions differ from JavaScript's.
 
 use super::Math;
-use crate::compiler::ir::{Op, Term};
+use crate::compiler::ir::{Op, Scalar, Term};
 
 impl<'b> Math<'b> {
     pub fn min(self, x: Term<'b>, y: Term<'b>) -> Term<'b> {
@@ -36,7 +36,13 @@ impl<'b> Math<'b> {
         if let Some(divisor) = y.constant().filter(|divisor| divisor.is_power_of_two()) {
             return x * divisor.number().recip();
         }
-        self.snap_to_whole(x / y, |whole| (whole * y).eq(x))
+        // Doubles must match V8's to the bit, and only a product of whole numbers does not round.
+        let may_snap = if self.scalar == Scalar::F64 {
+            y.floor().eq(y) & x.abs().lt(2f64.powi(53))
+        } else {
+            self.b.constant(true)
+        };
+        self.snap_to_whole(x / y, |whole| may_snap & (whole * y).eq(x))
     }
 
     pub fn sqrt(self, x: Term<'b>) -> Term<'b> {
