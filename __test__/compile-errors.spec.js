@@ -10,6 +10,7 @@ const SOURCES = [
   'function (a) { return 1 +; }',
   'function (a) { return 1; } extra',
   'a + 1',
+  '(a, 1 => a)',
   'function (a) { a[0] = 1; }',
   'function (a) { return a; }',
   'function (a) { return a * 2; }',

@@ -1,7 +1,7 @@
 'use strict';
 const test = require('ava');
 const { GPU } = require('..');
-const { onEngines } = require('./support/engines');
+const { glTest, onEngines } = require('./support/engines');
 
 const run = (gpu, source, ...args) => gpu.createKernel(source, { output: [3] })(...args);
 const onCpu = ['cpu', 'cpu-f64'];
@@ -16,6 +16,9 @@ const NESTINGS = {
   assignments: (n) => `return ${'a='.repeat(n)}a;`,
   blocks: (n) => `${'{'.repeat(n)}return a;${'}'.repeat(n)}`,
   branches: (n) => `${'if(a>1){'.repeat(n)}return a;${'}'.repeat(n)}`,
+  'else-if chains': (n) => `${'if(a>9);else '.repeat(n)}return a;`,
+  labels: (n) => `${Array.from({ length: n }, (_, label) => `l${label}:`).join('')}return a;`,
+  objects: (n) => `const b = ${'{a:'.repeat(n)}a${'}'.repeat(n)}; return a;`,
   loops: (n) => `${'while(a)'.repeat(n)}return a;`,
 };
 
@@ -23,7 +26,7 @@ for (const [form, nest] of Object.entries(NESTINGS)) {
   test(`nested ${form} work up to the limit, and are refused past it`, (t) => {
     const gpu = new GPU({ device: 'cpu' });
     t.is(run(gpu, `function (a) { ${nest(240)} }`, 5)[0], 5);
-    for (const depth of [300, 100_000])
+    for (const depth of [300, 70_000])
       t.throws(() => run(gpu, `function (a) { ${nest(depth)} }`, 5), { code: 'GPURS_LIMIT', message: /256/ });
   });
 }
@@ -38,6 +41,9 @@ test('source, inlined code and outputs have limits', (t) => {
   });
   const copies = ['a', 'b', 'c', 'd'].map((name, index) => `const ${'bcde'[index]} = [${Array(500).fill(name)}];`);
   t.throws(() => run(gpu, `function (a) { ${copies.join('')} }`, 1), { code: 'GPURS_LIMIT' });
+  for (const arrays of ['new Float32Array(16385)', 'new Array(1e9)', '[new Float64Array(5000), new Int16Array(13000)]'])
+    t.throws(() => run(gpu, `function () { const a = ${arrays}; }`), { code: 'GPURS_LIMIT', message: /64 KiB/ });
+  t.is(run(gpu, 'function () { const f = () => new Float32Array(16000).length; return f() + f(); }')[0], 32000);
   for (const output of [[2 ** 33], [65536, 65536]])
     t.throws(() => gpu.createKernel('() => 1', { output })(), { code: 'GPURS_LIMIT', message: /2147483647/ });
   t.throws(() => gpu.createKernel('() => [1, 2]', { output: [2 ** 30] })(), { code: 'GPURS_LIMIT' });
@@ -105,4 +111,17 @@ onEngines('a kernel with more live values than registers is right', (t, gpu) => 
     [...result],
     Array.from({ length: 70 }, (_, x) => new Function('x', 'n', body)(x, 20)),
   );
+});
+
+glTest('branches that nest deeper than a driver can follow are right, or refused', (t) => {
+  const gpu = new GPU({ mode: 'headlessgl', fallback: false });
+  const nested = (depth) => {
+    const opening = Array.from({ length: depth }, (_, level) => `if (v[this.thread.x] > ${level}) { r += v[0];`);
+    return () => [
+      ...run(gpu, `function (v) { let r = 0; ${opening.join('')}${'}'.repeat(depth)} return r; }`, [1, 65, 200]),
+    ];
+  };
+  t.deepEqual(nested(70)(), [1, 65, 70]);
+  if (gpu.device.name.includes('llvmpipe')) t.throws(nested(100), { code: 'GPURS_DEVICE', message: /nest/ });
+  else t.deepEqual(nested(100)(), [1, 65, 100]);
 });

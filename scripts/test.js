@@ -3,9 +3,17 @@
 const { spawnSync } = require('node:child_process');
 const { GPU } = require('..');
 
-const GENERATED_CODE = ['corpus', 'limits', 'math', 'random-kernels', 'textures'].map(
-  (name) => `__test__/${name}.spec.js`,
-);
+const GENERATED_CODE = [
+  'atomics',
+  'corpus',
+  'examples',
+  'limits',
+  'math',
+  'random-kernels',
+  'results',
+  'shaders',
+  'textures',
+].map((name) => `__test__/${name}.spec.js`);
 
 function ava(title, files, env) {
   console.log(`\n${title}`);

@@ -797,4 +797,4 @@ const arrays = [
   ]),
 ];
 
-module.exports = [...numbers, ...control, ...functions, ...arrays];
+module.exports = [...numbers, ...control, ...functions, ...arrays, ...require('./corpus-structures')];

@@ -8,6 +8,7 @@ const ENGINES = {
   cpu: { device: 'cpu', fallback: false },
   'cpu-f64': { mode: 'cpu', fallback: false },
   gl: { mode: 'headlessgl', fallback: false },
+  dev: { mode: 'dev' },
 };
 
 /** A test that needs GL. Without it the test is skipped, except in CI, where it fails. */
@@ -18,7 +19,7 @@ function glTest(title, body) {
 }
 
 /** Declares a test for each engine. `body` gets the test, a `GPU` and the engine's name. */
-function onEngines(title, body, engines = Object.keys(ENGINES)) {
+function onEngines(title, body, engines = ['cpu', 'cpu-f64', 'gl']) {
   for (const engine of engines) {
     (engine === 'gl' ? glTest : test)(`${title} [${engine}]`, async (t) => {
       const gpu = new GPU(ENGINES[engine]);
@@ -32,4 +33,14 @@ function onEngines(title, body, engines = Object.keys(ENGINES)) {
 /** The engines whose pipelines give textures. */
 const onTextureEngines = (title, body) => onEngines(title, body, ['cpu', 'gl']);
 
-module.exports = { glTest, hasGl, isEs: process.env.GPURS_GL_API === 'es', onEngines, onTextureEngines };
+const onEveryMode = (title, body) => onEngines(title, body, Object.keys(ENGINES));
+
+module.exports = {
+  ENGINES,
+  glTest,
+  hasGl,
+  isEs: process.env.GPURS_GL_API === 'es',
+  onEngines,
+  onEveryMode,
+  onTextureEngines,
+};

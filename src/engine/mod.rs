@@ -18,6 +18,8 @@ use std::sync::LazyLock;
 pub enum Failure {
     /// This device cannot run the kernel correctly, though another might. Holds the reason.
     Unsupported(String),
+    /// The same, but only for now.
+    Unavailable(String),
     Error(Error),
 }
 
@@ -31,7 +33,7 @@ impl Failure {
     /// For when there is no other device to try.
     pub fn into_error(self) -> Error {
         match self {
-            Failure::Unsupported(reason) => Code::Device.error(reason),
+            Failure::Unsupported(reason) | Failure::Unavailable(reason) => Code::Device.error(reason),
             Failure::Error(error) => error,
         }
     }

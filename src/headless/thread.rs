@@ -83,7 +83,7 @@ impl GlThread {
 
     fn reopen(&self) -> Attempt<Context> {
         let refused =
-            |reason| Failure::Unsupported(format!("the GL context was lost, and no new one could be made ({reason})"));
+            |reason| Failure::Unavailable(format!("the GL context was lost, and no new one could be made ({reason})"));
         open(&self.connect, self.generation.load(SeqCst)).map(|(context, _)| context).map_err(refused)
     }
 

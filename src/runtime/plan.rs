@@ -109,7 +109,7 @@ impl Plan {
                 match Texture::copy_of(texture.as_input(), device) {
                     Ok(copy) => *texture = copy,
                     // The step will fall back.
-                    Err(Failure::Unsupported(_)) => {}
+                    Err(Failure::Unsupported(_) | Failure::Unavailable(_)) => {}
                     Err(Failure::Error(error)) => return Err(error),
                 }
             }

@@ -101,7 +101,7 @@ impl<'a> Selected<'a> {
             let compile = || match self.compile_for(device) {
                 Ok(executable) => Ok(Ok(executable)),
                 Err(Failure::Unsupported(reason)) => Ok(Err(reason)),
-                Err(Failure::Error(error)) => Err(error),
+                Err(failure) => Err(failure),
             };
             let executable = self.variant.executables[index].get_or_make(compile)?;
             work(device, &**executable.as_ref().map_err(|reason| Failure::Unsupported(reason.clone()))?)
@@ -109,7 +109,7 @@ impl<'a> Selected<'a> {
         let reason = match attempt(0, own) {
             Ok(result) => return Ok((result, None)),
             Err(Failure::Error(error)) => return Err(error),
-            Err(Failure::Unsupported(reason)) => reason,
+            Err(Failure::Unsupported(reason) | Failure::Unavailable(reason)) => reason,
         };
         let refused =
             |more: &str| Code::Device.error(format!("{} cannot run this kernel: {reason}, and {more}", own.name));
@@ -119,7 +119,9 @@ impl<'a> Selected<'a> {
         match attempt(1, own.other_engine().map_err(|error| refused(&error.message))?) {
             Ok(result) => Ok((result, Some(reason))),
             Err(Failure::Error(error)) => Err(error),
-            Err(Failure::Unsupported(other)) => Err(refused(&format!("nor can the other engine: {other}"))),
+            Err(Failure::Unsupported(other) | Failure::Unavailable(other)) => {
+                Err(refused(&format!("nor can the other engine: {other}")))
+            }
         }
     }
 

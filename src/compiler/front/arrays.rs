@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
                 })
             }),
             Val::View(view) if self.is_writable(view) => self.fill_view(view, &value, bounds, span),
-            _ => Err(self.read_only(array, span)),
+            _ => self.postpone(self.read_only(array, span), array).map(drop),
         }
     }
 

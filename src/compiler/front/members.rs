@@ -54,7 +54,6 @@ impl<'a> Lowering<'a> {
         let key = self.key(&member.prop)?;
         self.note_access(&member.obj);
         self.property(&object, &key, member.prop.span())
-            .or_else(|error| self.postpone(error, &member.obj).map(|()| self.undefined()))
     }
 
     /// gpu.js gives every `Input` and `Texture` three axes, so a kernel may index those of length 1.
@@ -92,16 +91,13 @@ impl<'a> Lowering<'a> {
         Ok(Some(is_in_range.select(self.number(&value, member.span)?, 0.0).into()))
     }
 
-    /// Holds back an error about `object`, if an assignment further down a loop may yet make it an array.
-    pub(super) fn postpone(&mut self, error: Error, object: &Expr) -> Result<()> {
-        match object {
-            Expr::Member(member) => self.postpone(error, &member.obj),
-            Expr::Ident(name) if self.is_unshaped(&name.sym) => {
-                self.postponed.get_or_insert(error);
-                Ok(())
-            }
-            _ => Err(error),
+    /// Holds back an error about `object`, if a later attempt may find that to have parts after all.
+    pub(super) fn postpone(&mut self, error: Error, object: &Val<'a>) -> Result<Val<'a>> {
+        if !object.is_unshaped() {
+            return Err(error);
         }
+        self.postponed.get_or_insert(error);
+        Ok(object.clone())
     }
 
     pub(super) fn property(&mut self, object: &Val<'a>, key: &Key<'a>, span: Span) -> Result<Val<'a>> {
@@ -118,11 +114,8 @@ impl<'a> Lowering<'a> {
             (_, Key::Name(name)) => {
                 let problem =
                     format!("`{name}` is not a property that a kernel can read from {}", self.describe(object));
-                Err(self.error(
-                    span,
-                    &problem,
-                    "Arrays have indices, `length` and `fill`. Write a loop in place of another array method.",
-                ))
+                let fix = "Arrays have indices, `length` and `fill`. Write a loop in place of another array method.";
+                self.postpone(self.error(span, &problem, fix), object)
             }
         }
     }
@@ -134,16 +127,20 @@ impl<'a> Lowering<'a> {
             (Val::Arguments(arguments), Some(index)) => {
                 Ok(arguments.get(index.int() as usize).cloned().unwrap_or(self.undefined()))
             }
-            _ => Err(self.not_indexable(object, span)),
+            _ => self.postpone(self.not_indexable(object, span), object),
         }
     }
 
     /// The length of an array, as an integer.
-    pub(super) fn length_of(&self, array: &Val<'a>, span: Span) -> Result<Term<'a>> {
+    pub(super) fn length_of(&mut self, array: &Val<'a>, span: Span) -> Result<Term<'a>> {
         match array {
             Val::View(view) => Ok(self.view_length(view)),
             Val::List(list) if list.fields.is_none() => Ok(self.b.constant(list.items.len() as i32)),
-            _ => Err(self.error(span, &format!("this is {}, not an array", self.describe(array)), "Use an array.")),
+            _ => {
+                let error =
+                    self.error(span, &format!("this is {}, not an array", self.describe(array)), "Use an array.");
+                self.postpone(error, array).map(|_| self.b.constant(1))
+            }
         }
     }
 

@@ -236,7 +236,7 @@ impl<'a> Lowering<'a> {
         value: &Val<'a>,
         span: Span,
     ) -> Result<()> {
-        let Primitive { number, tag } = match value {
+        let Primitive { number, tag, .. } = match value {
             Val::Primitive(primitive) => *primitive,
             Val::View(_) => self.number(value, span)?.into(),
             _ => {

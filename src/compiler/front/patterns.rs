@@ -46,7 +46,7 @@ impl<'a> Lowering<'a> {
             }
             // The next attempt will have a list here.
             _ if self.forgets_shapes => Ok(Reference::Postponed),
-            _ => self.postpone(self.read_only(&object, member.span), &member.obj).map(|()| Reference::Postponed),
+            _ => self.postpone(self.read_only(&object, member.span), &object).map(|_| Reference::Postponed),
         }
     }
 

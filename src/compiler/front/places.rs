@@ -104,14 +104,9 @@ struct SlotState<'a> {
     place: RefCell<Place<'a>>,
     /// Until then it has held only `undefined`, which fits every shape.
     is_shaped: Cell<bool>,
+    was_read_unshaped: Cell<bool>,
     /// If it holds a function, the region that assigned it. Outside that, it might hold anything.
     fixed_in: Cell<Option<usize>>,
-}
-
-impl Slot<'_> {
-    pub fn is_shaped(&self) -> bool {
-        self.0.is_shaped.get()
-    }
 }
 
 impl Place<'_> {
@@ -160,7 +155,7 @@ impl<'a> Lowering<'a> {
         let integer = |first: i32| b.declare(Scalar::I32, b.constant(first));
         match shape {
             Shape::Primitive | Shape::Fixed => {
-                let Primitive { number, tag } = Primitive::undefined(b);
+                let Primitive { number, tag, .. } = Primitive::undefined(b);
                 Place::Primitive { number: b.declare(Scalar::F64, number), tag: b.declare(Scalar::I32, tag) }
             }
             Shape::View { arrays, depth } => Place::View {
@@ -211,7 +206,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn peek(&self, place: &Place<'a>) -> Val<'a> {
         match place {
             Place::Primitive { number, tag } => {
-                Val::Primitive(Primitive { number: self.b.get(*number), tag: self.b.get(*tag) })
+                Val::Primitive(Primitive { number: self.b.get(*number), tag: self.b.get(*tag), is_unshaped: false })
             }
             Place::View { holder, indices } => Val::View(View {
                 arrays: holder.arrays.clone(),
@@ -313,6 +308,7 @@ impl<'a> Lowering<'a> {
             what: what.into(),
             place: RefCell::new(place),
             is_shaped: Cell::new(shape.is_some()),
+            was_read_unshaped: Cell::default(),
             fixed_in: Cell::default(),
         }))
     }
@@ -325,7 +321,13 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn peek_slot(&self, slot: &Slot<'a>) -> Val<'a> {
-        self.peek(&slot.0.place.borrow())
+        match self.peek(&slot.0.place.borrow()) {
+            Val::Primitive(primitive) if !slot.0.is_shaped.get() => {
+                slot.0.was_read_unshaped.set(true);
+                Val::Primitive(Primitive { is_unshaped: true, ..primitive })
+            }
+            value => value,
+        }
     }
 
     pub(super) fn read_slot(&mut self, slot: &Slot<'a>) -> Val<'a> {
@@ -333,8 +335,8 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn assign_slot(&mut self, slot: &Slot<'a>, value: &Val<'a>, span: Span) -> Result<()> {
-        let SlotState { key, what, place, is_shaped, fixed_in } = &*slot.0;
-        if !value.is_surely_nullish() {
+        let SlotState { key, what, place, is_shaped, was_read_unshaped, fixed_in } = &*slot.0;
+        if !value.is_surely_nullish() && !value.is_unshaped() {
             let held = place.borrow().shape();
             let needed =
                 if is_shaped.replace(true) { self.join_shapes(&held, &value.shape()) } else { Some(value.shape()) };
@@ -343,8 +345,9 @@ impl<'a> Lowering<'a> {
                     *place.borrow_mut() = Place::Fixed(value.clone());
                     fixed_in.set(self.regions.last().copied());
                 }
-                Some(shape) if shape == held => {}
+                Some(shape) if shape == held && !was_read_unshaped.take() => {}
                 Some(shape) => {
+                    was_read_unshaped.set(false);
                     *place.borrow_mut() = self.place(&shape);
                     self.known.shapes.insert(*key, shape);
                     self.learnt = true;

@@ -197,11 +197,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Whether a later assignment may yet show this variable to be an array.
-    pub(super) fn is_unshaped(&mut self, name: &str) -> bool {
-        matches!(self.variable(name), Some(Variable { state: State::Stored(slot), .. }) if !slot.is_shaped())
-    }
-
     fn global(&self, name: &str) -> Option<Val<'a>> {
         Some(match name {
             "undefined" => self.undefined(),

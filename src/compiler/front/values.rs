@@ -28,6 +28,9 @@ pub struct Primitive<'a> {
     /// What `+value` gives.
     pub number: Term<'a>,
     pub tag: Term<'a>,
+    /// It is from a variable that has held only `undefined` or `null` so far. Code further down a
+    /// loop may yet show that to be an array or an object.
+    pub is_unshaped: bool,
 }
 
 const NUMBER: i32 = 0;
@@ -37,7 +40,7 @@ const UNDEFINED: i32 = 3;
 
 impl<'a> Primitive<'a> {
     fn tagged(number: Term<'a>, tag: i32) -> Self {
-        Primitive { number, tag: number.builder.constant(tag) }
+        Primitive { number, tag: number.builder.constant(tag), is_unshaped: false }
     }
 
     pub fn undefined(b: &'a Builder) -> Self {
@@ -82,8 +85,12 @@ impl<'a> From<Term<'a>> for Val<'a> {
 }
 
 impl Val<'_> {
+    pub fn is_unshaped(&self) -> bool {
+        matches!(self, Val::Primitive(Primitive { is_unshaped: true, .. }))
+    }
+
     pub fn constant_number(&self) -> Option<f64> {
-        let Val::Primitive(Primitive { number, tag }) = self else { return None };
+        let Val::Primitive(Primitive { number, tag, .. }) = self else { return None };
         (tag.constant()?.int() == NUMBER).then_some(number.constant()?.number())
     }
 }

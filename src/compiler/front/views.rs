@@ -147,7 +147,7 @@ impl<'a> Lowering<'a> {
             Origin::Local { tags: Some(tags), .. } => self.local_offset(view, array, indices[0]).unary(Op::Read(tags)),
             _ => of_number,
         });
-        Primitive { number, tag }
+        Primitive { number, tag, is_unshaped: false }
     }
 
     pub(super) fn index_view(&mut self, view: &View<'a>, index: Term<'a>) -> Val<'a> {

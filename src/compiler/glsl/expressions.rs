@@ -58,6 +58,14 @@ pub fn expression(program: &Program, bindings: &[Binding], def: &Def, args: &[St
         Op::Fetch(buffer) if bindings.contains(&Binding::Sampled(buffer)) => {
             format!("{}(texelFetch(gpurs_b{}, {a}).x)", type_name(def.ty.scalar), buffer.index())
         }
+        Op::Fetch(buffer) if matches!(program.interface.buffer(buffer).kind, BufferKind::Table(..)) => {
+            let from_bits = match def.ty.scalar {
+                Scalar::F32 => "uintBitsToFloat",
+                Scalar::F64 => "packDouble2x32",
+                _ => "int",
+            };
+            format!("{from_bits}(gpurs_b{}[{a}])", buffer.index())
+        }
         Op::Fetch(buffer) => fetch(buffer, program.interface.buffers[buffer.index()].element, a),
         // A driver may compute both arms, so the index is in range by itself.
         Op::Read(buffer) => {

@@ -12,7 +12,7 @@ use super::ir::*;
 use super::passes::{check_bounds, simplify};
 use super::verified;
 use crate::error::Result;
-use expressions::{literal, output_size, type_name};
+use expressions::{output_size, type_name};
 use std::collections::BTreeSet;
 
 /// `uvec4[]`: each parameter as `param_words` gives it, after the first cell of the dispatch.
@@ -166,14 +166,19 @@ fn storage_block(interface: &Interface, point: usize, binding: Binding) -> Strin
     )
 }
 
-/// Declares a table or a private buffer.
+/// Declares a table or a private buffer. A table holds bits, since NaN is no constant expression.
 fn own_array(id: BufferId, buffer: &Buffer) -> String {
-    let ty = type_name(buffer.element.scalar());
     let BufferKind::Table(bytes, _) = &buffer.kind else {
-        return format!("{ty} gpurs_b{}[{}];", id.index(), buffer.fixed_length());
+        return format!("{} gpurs_b{}[{}];", type_name(buffer.element.scalar()), id.index(), buffer.fixed_length());
     };
-    let items: Vec<String> = (0..bytes.len() / buffer.element.size())
-        .map(|index| literal(Constant::read(buffer.element, bytes, index)))
-        .collect();
-    format!("const {ty} gpurs_b{}[] = {ty}[]({});", id.index(), items.join(", "))
+    let item = |index: usize| match (buffer.element, Constant::read(buffer.element, bytes, index).bits) {
+        (Element::F64, bits) => format!("uvec2({:#x}u, {:#x}u)", bits as u32, bits >> 32),
+        (_, bits) => format!("{bits:#x}u"),
+    };
+    let ty = if buffer.element == Element::F64 { "uvec2" } else { "uint" };
+    format!(
+        "const {ty} gpurs_b{}[] = {ty}[]({});",
+        id.index(),
+        (0..buffer.fixed_length()).map(item).collect::<Vec<_>>().join(", ")
+    )
 }

@@ -192,9 +192,11 @@ impl Writer<'_> {
                     self.native(&self.program.interface.natives[*function], args, results)
                 }
                 Stmt::Write { buffer, index, value } => {
-                    let (length, value) = (self.program.interface.buffer(*buffer).fixed_length(), self.name(*value));
+                    let (last, value) = (self.program.interface.buffer(*buffer).fixed_length() - 1, self.name(*value));
                     let index = self.name(*index);
-                    self.line(format!("if (uint({index}) < {length}u) gpurs_b{}[{index}] = {value};", buffer.index()));
+                    // A constant index out of range is an error even where it is never used.
+                    let element = format!("gpurs_b{}[min(uint({index}), {last}u)]", buffer.index());
+                    self.line(format!("if (uint({index}) <= {last}u) {element} = {value};"));
                 }
                 Stmt::Atomic(atomic) => self.atomic(atomic),
                 Stmt::Set { .. } | Stmt::Store { .. } => unreachable!("{stmt:?} does not survive to GLSL"),
@@ -263,7 +265,7 @@ impl Writer<'_> {
 
     fn atomic(&mut self, Atomic { op, buffer, args, result }: &Atomic) {
         let [index, operand, expected] = args.map(|arg| self.name(arg));
-        let word = format!("gpurs_b{}[{index}]", buffer.index());
+        let word = format!("gpurs_b{}[max({index}, 0)]", buffer.index());
         let call = match op {
             AtomicOp::Load => format!("atomicOr({word}, 0)"),
             AtomicOp::CompareExchange => format!("atomicCompSwap({word}, {expected}, {operand})"),

@@ -238,13 +238,15 @@ impl<'a> Narrow<'a> {
     /// A number that has come through a label or through memory, which carry all of its views.
     fn with_views(&self, value: Value, [low, real, double]: [Term<'a>; 3]) -> Number<'a> {
         let fact = self.ranges.fact(value);
-        let number = match self.needs_double(value, self.map.old.def(value)) {
+        // What may also be `undefined` keeps its digits too.
+        let when_defined = Fact { nan: false, ..fact };
+        let number = match is_long_integer(when_defined) || self.needs_double(value, self.map.old.def(value)) {
             _ if fact.fits_32_bits() && !fact.negative_zero => self.with_integer(low, fact, || real),
             true if self.has_doubles => self.with_double(double, fact, true),
             true => Number { real, ..self.with_double(double, fact, true) },
             false => self.with_real(real, fact),
         };
-        if fact.is_integer() { Number { low, ..number } } else { number }
+        if when_defined.is_integer() { Number { low, ..number } } else { number }
     }
 
     fn define_number(&self, value: Value) -> Number<'a> {

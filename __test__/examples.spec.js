@@ -1,0 +1,40 @@
+'use strict';
+const { createHash } = require('node:crypto');
+const { once } = require('node:events');
+const test = require('ava');
+const workloads = require('../bench/example-workloads');
+const { blurredPattern, createServer } = require('../examples/server');
+const { isEs, onTextureEngines } = require('./support/engines');
+const { difference, evaluate, flat } = require('./support/oracle');
+
+for (const [name, make] of Object.entries(workloads)) {
+  onTextureEngines(`${name} agrees with plain JavaScript`, async (t, gpu, engine) => {
+    const { plain, on, tolerance, needsDoubles } = make(false);
+    if (engine === 'gl' && isEs && needsDoubles) return t.throws(on(gpu), { message: /float64/ });
+    t.is(difference(flat(await on(gpu)()), flat(plain()), { tolerance }), undefined);
+  });
+}
+
+test('the plain SHA-256 is that of node:crypto', (t) => {
+  const { plain, bytes, starts } = workloads.sha256(false);
+  const digestOf = (start, index) =>
+    createHash('sha256')
+      .update(bytes.subarray(start, starts[index + 1]))
+      .digest();
+  t.deepEqual(plain(), Buffer.concat(Array.from(starts.subarray(0, -1), digestOf)));
+});
+
+onTextureEngines('the server answers, and refuses a bad request', async (t, gpu) => {
+  const server = createServer(gpu).listen(0, '127.0.0.1');
+  t.teardown(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  const ask = (query) => fetch(`http://127.0.0.1:${server.address().port}/blur?${query}`);
+  const answers = await Promise.all(
+    [1, 2, 3].map(async (size) => new Float32Array(await (await ask(`seed=9&size=${size}`)).arrayBuffer())),
+  );
+  t.deepEqual(
+    answers.map((cells) => [...cells]),
+    [1, 2, 3].map((size) => evaluate(blurredPattern, { output: [size, size] }, [9])),
+  );
+  t.is((await ask('size=1e9')).status, 400);
+});
