@@ -1,5 +1,13 @@
 // The types of gpurs-node. They keep gpu.js's names, and need no DOM lib.
 
+declare global {
+  // As Node's own typings declare them.
+  interface SymbolConstructor {
+    readonly dispose: unique symbol;
+    readonly asyncDispose: unique symbol;
+  }
+}
+
 // Values
 
 export type TypedArray =
@@ -112,6 +120,7 @@ export class Texture<Contents = TextureArrayOutput> {
   clone(): Texture<Contents>;
   clear(): void;
   delete(): void;
+  [Symbol.dispose](): void;
 }
 
 // Functions
@@ -189,9 +198,34 @@ export interface IMappedKernelResult {
 
 export type GPUMode = 'gpu' | 'cpu' | 'dev' | 'async';
 export type GPUInternalMode = 'headlessgl' | 'webasm' | 'webgl' | 'webgl2' | 'webgpu';
-export type Precision = 'single' | 'unsigned';
+export type Precision = 'single' | 'double' | 'unsigned';
+interface Formats {
+  Int8Array: Int8Array;
+  Uint8Array: Uint8Array;
+  Uint8ClampedArray: Uint8ClampedArray;
+  Int16Array: Int16Array;
+  Uint16Array: Uint16Array;
+  Int32Array: Int32Array;
+  Uint32Array: Uint32Array;
+  Float32Array: Numbers;
+  Float64Array: Float64Array;
+}
+export type Format = keyof Formats;
+export type Reduction = 'sum' | 'min' | 'max';
+/** An `AbortSignal`. */
+export interface ISignal {
+  readonly aborted: boolean;
+  addEventListener(type: 'abort', listener: () => void): void;
+}
 export type Tactic = 'speed' | 'balanced' | 'precision';
-export type ErrorCode = 'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_DEVICE';
+export type ErrorCode =
+  | 'GPURS_COMPILE'
+  | 'GPURS_ARGUMENT'
+  | 'GPURS_LIMIT'
+  | 'GPURS_LOOP_LIMIT'
+  | 'GPURS_TIMEOUT'
+  | 'GPURS_BOUNDS'
+  | 'GPURS_DEVICE';
 
 export interface IDevice {
   kind: 'hardware' | 'software' | 'cpu';
@@ -221,6 +255,16 @@ export interface IKernelSettings extends ISharedSettings {
   graphical?: boolean;
   asyncMode?: boolean;
   precision?: Precision;
+  /** The typed array that holds a result. */
+  format?: Format;
+  /** Makes a call give one number. */
+  reduce?: Reduction;
+  /** Makes an index out of range throw. */
+  checkBounds?: boolean;
+  /** In milliseconds of running. */
+  timeout?: number;
+  /** Stops async calls. */
+  signal?: ISignal;
   loopMaxIterations?: number;
   randomSeed?: number;
   debug?: boolean;
@@ -283,6 +327,7 @@ type Flag =
   | 'Immutable'
   | 'AsyncMode'
   | 'Fallback'
+  | 'CheckBounds'
   | 'DynamicOutput'
   | 'DynamicArguments'
   | 'StrictIntegers'
@@ -337,6 +382,10 @@ export class Kernel {
   constantTypes: ITypesList | null;
   loopMaxIterations: number;
   precision: Precision | null;
+  format: Format | null;
+  reduce: Reduction | null;
+  timeout: number | null;
+  signal: ISignal | null;
   tactic: Tactic | null;
   canvas: any;
   context: any;
@@ -352,6 +401,7 @@ export class Kernel {
   toJSON(): IKernelJSON;
   toString(...args: KernelVariable[]): string;
   destroy(removeCanvasReferences?: boolean): void;
+  [Symbol.dispose](): void;
 
   setOutput(output: Size): this;
   setConstants<Constants extends object>(constants: Constants): this;
@@ -360,6 +410,10 @@ export class Kernel {
   setReturnType(type: GPUVariableType): this;
   setLoopMaxIterations(count: number): this;
   setPrecision(precision: Precision): this;
+  setFormat(format: Format | null): this;
+  setReduce(reduce: Reduction | null): this;
+  setTimeout(milliseconds: number | null): this;
+  setSignal(signal: ISignal | null): this;
   setTactic(tactic: Tactic): this;
   setRandomSeed(seed: number | null): this;
   setCanvas(canvas: unknown): this;
@@ -416,16 +470,23 @@ export interface IKernelMapRunShortcut<SubKernels> extends IKernelRunShortcutBas
 type Merged<Settings, Change> = Omit<Settings, keyof Change> & Change;
 /** A `Float32Array`. The second member only keeps the `as number[]` of gpu.js programs compiling. */
 export type Numbers = Float32Array | (Float32Array & number[]);
-type Row<Cell> = [Cell] extends [number | boolean | void] ? Numbers : Numbers[];
+type Elements<Settings> = Settings extends { format: infer Name extends Format }
+  ? Formats[Name]
+  : Settings extends { precision: 'double' }
+    ? Float64Array
+    : Numbers;
+type Row<Cell, Settings> = [Cell] extends [number | boolean | void] ? Elements<Settings> : Elements<Settings>[];
 type Arrays<Cell, Settings> = 0 extends 1 & Cell
   ? Arrays<number, Settings>
   : Settings extends { output: readonly [number, number, number] | { z: number } }
-    ? Row<Cell>[][]
+    ? Row<Cell, Settings>[][]
     : Settings extends { output: readonly [number, number] | { y: number } }
-      ? Row<Cell>[]
+      ? Row<Cell, Settings>[]
       : Settings extends { output: readonly [number] | { x: number } }
-        ? Row<Cell>
-        : TextureArrayOutput;
+        ? Row<Cell, Settings>
+        : Elements<Settings> extends Numbers
+          ? TextureArrayOutput
+          : Nested<Elements<Settings>>;
 type Kept<Contents, Mode> = Mode extends 'cpu' | 'webasm' | 'dev' ? Contents : Texture<Contents>;
 type Stored<Contents, Settings, Mode> = 'pipeline' extends keyof Settings
   ? | (true extends Settings['pipeline'] ? Kept<Contents, Mode> : never)
@@ -433,7 +494,9 @@ type Stored<Contents, Settings, Mode> = 'pipeline' extends keyof Settings
   : Contents;
 type Settled<Cell, Settings, Mode> = Settings extends { graphical: true }
   ? Stored<Settings extends { pipeline: true } ? Numbers[][] : void, Settings, Mode>
-  : Stored<Arrays<Cell, Settings>, Settings, Mode>;
+  : Settings extends { reduce: Reduction }
+    ? number
+    : Stored<Arrays<Cell, Settings>, Settings, Mode>;
 type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
   ? Promise<Settled<Cell, Settings, Mode>>
   : [Mode] extends ['async']
@@ -446,7 +509,61 @@ export type ITypedKernel<Cell, Settings, Mode> = {
   setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode>;
   setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode>;
   setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode>;
+  setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode>;
+  setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode>;
+  setPrecision<Name extends Precision>(
+    precision: Name,
+  ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode>;
 } & IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
+
+// Pipelines
+
+export interface IPipelineSettings {
+  constants?: IConstants;
+  /** With false, the CPU engine runs the steps on one thread. */
+  threads?: boolean;
+  /** For a whole call, in milliseconds. */
+  timeout?: number;
+  signal?: ISignal;
+}
+
+/** Its arguments, and the results of its kernel calls, are handles that only a kernel can read. */
+export type PipelineFunction = (this: { constants: any }, ...args: any[]) => unknown;
+export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
+
+interface IPipelineBase {
+  readonly executorKind: 'fused-threaded' | 'fused-sync' | 'fused-encoder' | 'generic';
+  /** Where the last call ran. */
+  readonly backend: 'gpu' | 'cpu' | 'webasm' | 'dev' | null;
+  readonly fallbackReason: string | null;
+  /** Null until the first call. */
+  readonly plan: object | null;
+  readonly constants: IConstants;
+  readonly destroyed: boolean;
+  setConstants(constants: IConstants): this;
+  setSignal(signal: ISignal | null): this;
+  destroy(): Promise<void>;
+  [Symbol.dispose](): void;
+}
+export interface IPipeline extends IPipelineBase {
+  call(args: ArrayLike<KernelVariable>): Promise<PipelineResult>;
+}
+export interface IPipelineRunShortcut<Result = PipelineResult> extends IPipelineBase {
+  (...args: KernelVariable[]): Promise<Result>;
+  readonly pipeline: IPipeline;
+}
+
+export interface IMemoryUsage {
+  kernels: number;
+  /** A kernel has one for each set of argument types and sizes that it was compiled for. */
+  programs: number;
+  /** The copies that calls in flight hold count too. */
+  textures: number;
+  textureBytes: number;
+  /** Freed memory that is kept for reuse. All `GPU`s on a device share it. */
+  pooledBytes: number;
+  pendingCalls: number;
+}
 
 export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   /** Whether there is a GL device, be it in software. Kernels run without one too. */
@@ -473,7 +590,9 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   /** `reason` says why no GPU is used. */
   readonly device: IDevice & { reason: string | null };
   readonly mode: string;
+  /** Those that the program still holds. */
   readonly kernels: Kernel[];
+  readonly pipelines: IPipeline[];
   Kernel: typeof Kernel;
   functions: GPUFunction[];
   nativeFunctions: IGPUNativeFunction[];
@@ -510,6 +629,12 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
     settings?: IGPUKernelSettings,
   ): IKernelMapRunShortcut<ISubKernelObject>;
 
+  /** Traces the function once, and runs the kernel calls that it made as one job. */
+  createPipeline<Result = PipelineResult>(
+    orchestrate: PipelineFunction,
+    settings?: IPipelineSettings,
+  ): IPipelineRunShortcut<Result>;
+
   /** Takes the kernels, and then the function that calls them. */
   combineKernels(...kernels: [...Kernel[], (...args: any[]) => unknown]): (...args: KernelVariable[]) => KernelOutput;
 
@@ -522,7 +647,10 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   setNativeFunctions(functions: ISharedSettings['nativeFunctions']): this;
   injectNative(source: string): this;
   chooseKernel(): typeof Kernel;
+  memoryUsage(): IMemoryUsage;
   destroy(): Promise<void>;
+  [Symbol.dispose](): void;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 // Tools

@@ -11,6 +11,7 @@ const SOURCES = [
   'function (a) { return 1; } extra',
   'a + 1',
   '(a, 1 => a)',
+  'function (a) { let i = a `${`\\u{`{9; }',
   'function (a) { a[0] = 1; }',
   'function (a) { return a; }',
   'function (a) { return a * 2; }',

@@ -1,7 +1,8 @@
 'use strict';
 const test = require('ava');
+const { PNG } = require('pngjs');
 const { GPU, Texture } = require('..');
-const { glTest, onEngines, onTextureEngines } = require('./support/engines');
+const { glTest, onEngines, onEveryMode, onTextureEngines } = require('./support/engines');
 const { flat } = require('./support/oracle');
 
 const increment = (gpu, settings) =>
@@ -145,4 +146,16 @@ onEngines('a list of images is indexed by z', (t, gpu) => {
     ),
     [1, 0],
   );
+});
+
+onEveryMode('a shared canvas shows the last picture drawn, and pixels have named channels', (t, gpu) => {
+  const first = copier(gpu);
+  const swap = function (image) {
+    this.color(image[0][0].b, image[0][0].g, image[0][0].r);
+  };
+  const second = gpu.createKernel(swap, { output: [1, 1], graphical: true, canvas: first.canvas });
+  first(IMAGE);
+  second({ width: 1, height: 1, data: [255, 0, 0, 255] });
+  t.deepEqual([...PNG.sync.read(first.canvas.toBuffer('image/png')).data], [0, 0, 255, 255]);
+  t.is(first.getPixels().length, IMAGE.data.length);
 });

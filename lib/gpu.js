@@ -1,7 +1,7 @@
 'use strict';
 const { Device } = require('./addon');
+const { Canvas } = require('./canvas');
 const { combineKernels } = require('./combine');
-const { Canvas } = require('./context');
 const { badArgument, describe, inThisRealm } = require('./errors');
 const { listOf, textOf, toNativeFunction, toSubKernels } = require('./functions');
 const { HeadlessGLKernel } = require('./gl-kernels');

@@ -1,6 +1,7 @@
 'use strict';
+const { Canvas } = require('./canvas');
 const { Compiled } = require('./compiled');
-const { Canvas, Context } = require('./context');
+const { Context } = require('./context');
 const { badArgument, describe, failure } = require('./errors');
 const functions = require('./functions');
 const { toDimensions } = require('./input');

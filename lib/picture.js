@@ -1,7 +1,7 @@
 'use strict';
 // The pixels of a graphical kernel. With calls in flight, they are those of the call that was last
 // made or settled. So code that has just awaited its call gets its own picture, whatever others follow.
-const { paint } = require('./context');
+const { Canvas, paint } = require('./canvas');
 const { badArgument } = require('./errors');
 const { flipPixels } = require('./images');
 const { Queue } = require('./queue');
@@ -32,7 +32,9 @@ class Picture {
     this.clear();
     this.#contents = contents;
     this.isAwaited = false;
-    if (contents instanceof Texture) paint(this.#kernel.canvas, () => imageOf(contents));
+    const { canvas } = this.#kernel;
+    if (canvas instanceof Canvas) canvas.follow(this.#kernel);
+    else paint(canvas, () => (contents instanceof Texture ? imageOf(contents) : contents));
   }
 
   clear() {

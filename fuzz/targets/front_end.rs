@@ -86,7 +86,17 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     glsl::generate(&program, target).map(drop)
 }
 
-fuzz_target!(|data: &[u8]| {
+/// libFuzzer's hook aborts at any panic, but the front end turns swc's into syntax errors.
+fn let_swc_unwind() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("swc_ecma_parser")) {
+            abort(panic);
+        }
+    }));
+}
+
+fuzz_target!(init: let_swc_unwind(), |data: &[u8]| {
     let Some((choices, text)) = data.split_first() else { return };
     if let Err(error) = with_deep_stack(|| compile(*choices, &String::from_utf8_lossy(text))) {
         assert!(!error.message.contains("a bug to report"), "{error}");

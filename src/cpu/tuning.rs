@@ -53,7 +53,7 @@ pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
     };
     // What a step keeps in memory should stay in the first cache.
     let private: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * vector_lanes).sum();
-    let registers = if private > 0 { registers.min(1 << ((16 << 10) / private).max(1).ilog2()) } else { registers };
+    let registers = registers.min(1 << ((16 << 10) / private.max(1)).max(1).ilog2());
     let [length, height, _] = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
     let plan = |registers: usize, rows: usize| {
         let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;

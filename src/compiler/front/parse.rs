@@ -6,6 +6,7 @@ use super::nesting::{MAX_NESTING, ShallowLexer, depth_of};
 use crate::compiler::ir::Site;
 use crate::error::{Code, Result};
 use rustc_hash::FxHashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use swc_common::{BytePos, Span, Spanned};
 use swc_ecma_ast::*;
 use swc_ecma_parser::unstable::Token;
@@ -188,10 +189,12 @@ fn parse_expression(text: &str, start: u32) -> std::result::Result<Expr, Failure
     let lexer = ShallowLexer::new(Lexer::new(Syntax::default(), EsVersion::latest(), input, None));
     let overflowed = lexer.overflowed.clone();
     let mut parser = Parser::new_from(lexer);
-    let outcome = parser.parse_expr();
+    // swc panics on a few texts that are not JavaScript, such as a broken escape in a nested template.
+    let outcome = catch_unwind(AssertUnwindSafe(|| parser.parse_expr()));
     if overflowed.get() {
         return Err(Failure::TooDeep);
     }
+    let outcome = outcome.map_err(|_| Failure::Syntax(parser.input().cur_span(), "unexpected text".into()))?;
     let expr = parser
         .take_errors()
         .into_iter()
