@@ -4,7 +4,8 @@ const test = require('ava');
 const { GPU, input } = require('..');
 const { ENGINES, onEngines, onEveryMode, onTextureEngines } = require('./support/engines');
 const { flat } = require('./support/oracle');
-const { endless, inProcess, spin } = require('./support/processes');
+const { endless, spin } = require('./support/endless');
+const { inProcess } = require('./support/in-process');
 
 const double = (gpu, settings) =>
   gpu.createKernel(

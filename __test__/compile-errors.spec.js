@@ -11,7 +11,6 @@ const SOURCES = [
   'function (a) { return 1; } extra',
   'a + 1',
   '(a, 1 => a)',
-  'function (a) { let i = a `${`\\u{`{9; }',
   'function (a) { a[0] = 1; }',
   'function (a) { return a; }',
   'function (a) { return a * 2; }',
@@ -78,4 +77,9 @@ test('a kernel works once its mistake is mended', (t) => {
   const kernel = gpu.createKernel('function () { return twice(this.constants.n); }', { output: [1] });
   t.throws(kernel, { code: 'GPURS_COMPILE' });
   t.is(kernel.addFunction((v) => 2 * v, { name: 'twice' }).setConstants({ n: 4 })()[0], 8);
+});
+
+test('text on which swc panics is a syntax error', (t) => {
+  const kernel = gpu.createKernel('function () { let i = !`${`\\u`', { output: [1] });
+  t.throws(kernel, { code: 'GPURS_COMPILE', message: /^syntax error/ });
 });

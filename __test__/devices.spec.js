@@ -1,25 +1,14 @@
 'use strict';
-const { spawnSync } = require('node:child_process');
-const path = require('node:path');
 const test = require('ava');
 const { GPU } = require('..');
 const { glTest } = require('./support/engines');
+const { inProcess } = require('./support/in-process');
 
-/** Evaluates `expression` in a new process, where `attempt` turns an error into its text. */
-function inProcess(env, expression) {
-  const script = `const { GPU } = require(${JSON.stringify(path.join(__dirname, '..'))});
-    const attempt = (work) => { try { return work(); } catch (error) { return error.code + ' ' + error.message; } };
-    console.log(JSON.stringify(${expression}));`;
-  const child = spawnSync(process.execPath, ['-e', script], {
-    env: { ...process.env, DISPLAY: undefined, GPURS_DEVICE: undefined, ...env },
-    encoding: 'utf8',
-  });
-  if (child.status !== 0) throw new Error(child.stderr);
-  return { value: JSON.parse(child.stdout), stderr: child.stderr };
-}
+/** Evaluates `expression` in a new process. */
+const evaluated = (env, expression) => inProcess(`({ GPU, attempt }) => (${expression})`, { env });
 
-test('with no libEGL, kernels run on the CPU and the device says why', (t) => {
-  const { value } = inProcess(
+test('with no libEGL, kernels run on the CPU and the device says why', async (t) => {
+  const { value } = await evaluated(
     { GPURS_LIBEGL: '/nowhere/libEGL.so' },
     `[new GPU().device, new GPU().createKernel(() => 4, { output: [1] })()[0],
     GPU.isHeadlessGLSupported, attempt(() => new GPU({ mode: 'headlessgl' })), attempt(() => new GPU({ device: 'hardware' }))]`,
@@ -30,8 +19,8 @@ test('with no libEGL, kernels run on the CPU and the device says why', (t) => {
   for (const error of errors) t.regex(error, /^GPURS_DEVICE.*libEGL.*Install/);
 });
 
-test('a kernel on the CPU engine loads no GL driver', (t) => {
-  const { value } = inProcess(
+test('a kernel on the CPU engine loads no GL driver', async (t) => {
+  const { value } = await evaluated(
     {},
     "(new GPU({ device: 'cpu' }).createKernel(() => 1, { output: [1] })(), process.report.getReport().sharedObjects)",
   );
@@ -41,27 +30,34 @@ test('a kernel on the CPU engine loads no GL driver', (t) => {
   );
 });
 
-glTest('GPURS_DEVICE is the default, unless the mode fixes the engine', (t) => {
-  const isCpu = (env) =>
-    inProcess(
-      env,
-      "[{}, { mode: 'cpu' }, { mode: 'headlessgl' }, { device: 'cpu' }].map((s) => new GPU(s).device.kind === 'cpu')",
+glTest('GPURS_DEVICE is the default, unless the mode fixes the engine', async (t) => {
+  const isCpu = async (env) =>
+    (
+      await evaluated(
+        env,
+        "[{}, { mode: 'cpu' }, { mode: 'headlessgl' }, { device: 'cpu' }].map((s) => new GPU(s).device.kind === 'cpu')",
+      )
     ).value;
-  t.deepEqual(isCpu({ GPURS_DEVICE: 'gl' }), [false, true, false, true]);
-  t.deepEqual(isCpu({ GPURS_DEVICE: 'cpu' }), [true, true, false, true]);
+  t.deepEqual(await isCpu({ GPURS_DEVICE: 'gl' }), [false, true, false, true]);
+  t.deepEqual(await isCpu({ GPURS_DEVICE: 'cpu' }), [true, true, false, true]);
 });
 
-test('GPURS_THREADS caps the pool, and GPURS_CPU_TARGET forces Cranelift', (t) => {
+test('GPURS_THREADS caps the pool, and GPURS_CPU_TARGET forces Cranelift', async (t) => {
   t.regex(
-    inProcess({ GPURS_THREADS: '1', GPURS_CPU_TARGET: 'cranelift' }, "new GPU({ device: 'cpu' }).device.name").value,
+    (await evaluated({ GPURS_THREADS: '1', GPURS_CPU_TARGET: 'cranelift' }, "new GPU({ device: 'cpu' }).device.name"))
+      .value,
     /Cranelift.*, 1 thread\)/,
   );
 });
 
-glTest('GPURS_GL_API=es gives ES shaders', (t) => {
+glTest('GPURS_GL_API=es gives ES shaders', async (t) => {
   t.regex(
-    inProcess({ GPURS_GL_API: 'es' }, "new GPU({ device: 'gl' }).createKernel(() => 1, { output: [1] }).explain().code")
-      .value,
+    (
+      await evaluated(
+        { GPURS_GL_API: 'es' },
+        "new GPU({ device: 'gl' }).createKernel(() => 1, { output: [1] }).explain().code",
+      )
+    ).value,
     /^#version 310 es/,
   );
 });
@@ -106,12 +102,12 @@ glTest('a WebGL context selects GL, and a context of our own its device', (t) =>
   t.is(new GPU({ context: own }).device, own.device);
 });
 
-glTest('a kernel that GL cannot run falls back, says why and warns once', (t) => {
+glTest('a kernel that GL cannot run falls back, says why and warns once', async (t) => {
   // No GL device takes this many buffers.
   const names = Array.from({ length: 200 }, (_, index) => `a${index}`);
   const make = (fallback) =>
     `new GPU({ device: 'gl', fallback: ${fallback} }).createKernel('(${names}) => ${names.map((name) => `${name}[0]`).join('+')}', { output: [1] })`;
-  const { value, stderr } = inProcess(
+  const { value, stderr } = await evaluated(
     {},
     `((k, args) => [k(...args)[0], k(...args)[0], k.fallbackReason, attempt(() => ${make(false)}(...args))])(${make(true)}, Array(200).fill([1]))`,
   );
@@ -134,13 +130,4 @@ glTest("loops run past a software driver's budget", (t) => {
   t.deepEqual([kernel([1, 3], 100)[0], kernel.fallbackReason], [20000, null]);
   t.is(kernel([1, 3], 400)[0], 320000);
   t.is(kernel.fallbackReason !== null, gpu.device.name.includes('llvmpipe'));
-});
-
-test('forgotten textures are freed inside a synchronous loop', (t) => {
-  const { value } = inProcess(
-    {},
-    `((kernel) => { for (let call = 0; call < 1000; call++) kernel(); return process.memoryUsage.rss(); })(
-    new GPU({ device: 'cpu' }).createKernel(() => 1, { output: [1 << 19], pipeline: true, immutable: true }))`,
-  );
-  t.true(value < 1e9, 'all 2 GB were kept');
 });

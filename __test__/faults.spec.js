@@ -5,7 +5,7 @@ const os = require('node:os');
 const path = require('node:path');
 const test = require('ava');
 const { glTest, hasGl } = require('./support/engines');
-const { inProcess } = require('./support/processes');
+const { inProcess } = require('./support/in-process');
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'gpurs-faults-'));
 const env = { GPURS_LIBEGL: path.join(folder, 'faulty.so') };

@@ -2,7 +2,7 @@
 const test = require('ava');
 const { GPU } = require('..');
 const { ENGINES, glTest, onTextureEngines } = require('./support/engines');
-const { inProcess } = require('./support/processes');
+const { inProcess } = require('./support/in-process');
 
 onTextureEngines('memoryUsage counts what a GPU holds, and Symbol.dispose frees it', async (t, gpu) => {
   const kernel = gpu.createKernel(() => 1, { output: [1000], pipeline: true, immutable: true });
@@ -56,7 +56,7 @@ test('a kernel keeps a bounded number of programs', (t) => {
       ];
       return [failures, kernel.setOutput([1])().toArray()[0]];
     };
-    const { value } = await inProcess(program, { shell: 'ulimit -d 4000000' });
+    const { value } = await inProcess(program, { ulimit: '-d 4000000' });
     for (const failure of value[0]) t.regex(failure, /^GPURS_LIMIT out of memory/);
     t.is(value[1], 1);
   },

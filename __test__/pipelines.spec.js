@@ -3,7 +3,7 @@ const test = require('ava');
 const { GPU, input } = require('..');
 const { glTest, onEngines, onEveryMode, onTextureEngines } = require('./support/engines');
 const { flat } = require('./support/oracle');
-const { endless, spin } = require('./support/processes');
+const { endless, spin } = require('./support/endless');
 
 const adder = (gpu, settings) =>
   gpu.createKernel(

@@ -4,7 +4,7 @@ const test = require('ava');
 const { GPU, input } = require('..');
 const { isEs, onEngines, onEveryMode, onTextureEngines } = require('./support/engines');
 const { flat } = require('./support/oracle');
-const { inProcess } = require('./support/processes');
+const { inProcess } = require('./support/in-process');
 
 const identity = function (v) {
   return v[this.thread.x];

@@ -1,6 +1,7 @@
 'use strict';
 const { ENGINES, onTextureEngines } = require('./support/engines');
-const { endless, inProcess, spin } = require('./support/processes');
+const { endless, spin } = require('./support/endless');
+const { inProcess } = require('./support/in-process');
 
 const library = require.resolve('..');
 

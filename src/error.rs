@@ -53,6 +53,10 @@ pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let message = panic.downcast_ref::<&str>().copied().or(text).unwrap_or("no message");
-        Err(Code::Device.error(format!("gpurs-node failed internally, which is a bug to report: {message}")))
+        // A panic is stacker's only way to say that it got no memory.
+        Err(match message.contains("failed to allocate stack") {
+            true => Code::Limit.error("out of memory: could not map the compiler's stack"),
+            false => Code::Device.error(format!("gpurs-node failed internally, which is a bug to report: {message}")),
+        })
     })
 }

@@ -1,35 +1,55 @@
 'use strict';
-const { execFile } = require('node:child_process');
+// Programs that run beside a test.
+const { spawn, spawnSync } = require('node:child_process');
+const { once } = require('node:events');
+const net = require('node:net');
+const test = require('ava');
+const { ROOT, environment, temporaryFolder } = require('./projects');
 
-/**
- * Runs `program` in a new process, and gives its exit code, its stderr, and the JSON of what it returned.
- * It gets the library, `args`, and a function that turns an error into its text.
- */
-function inProcess(program, { args = [], env, flags = [], shell = '' } = {}) {
-  const script = `const attempt = (work) => {
-      const text = (error) => error.code + ' ' + error.message;
-      try { const value = work(); return value instanceof Promise ? value.catch(text) : value; } catch (error) { return text(error); }
-    };
-    const lib = require(${JSON.stringify(require.resolve('../..'))});
-    Promise.resolve((${program})({ ...lib, attempt }, ...${JSON.stringify(args)})).then((value) => console.log(JSON.stringify(value ?? null)));`;
-  const command = ['-c', `${shell}\nexec "$@"`, 'sh', process.execPath, ...flags, '-e', script];
-  const options = { env: { ...process.env, DISPLAY: undefined, GPURS_DEVICE: undefined, ...env } };
-  return new Promise((resolve) => {
-    const done = (error, stdout, stderr) =>
-      resolve({ code: error?.signal ?? error?.code ?? 0, stderr, value: JSON.parse(stdout || 'null') });
-    if (shell) execFile('sh', command, options, done);
-    else execFile(process.execPath, command.slice(4), options, done);
+const hasRedis = spawnSync('redis-server', ['--version']).status === 0;
+
+/** Starts a program, which is killed when the test ends. */
+function start(t, program, args) {
+  const child = spawn(program, args, { cwd: ROOT, env: environment() });
+  const ended = once(child, 'close').then(([status, signal]) => status ?? signal);
+  let output = '';
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (text) => child.emit('output', (output += text)));
+  const stop = (signal) => (child.kill(signal), ended);
+  t.teardown(() => stop('SIGKILL'));
+  return {
+    ended,
+    stop,
+    output: () => output,
+    /** Resolves once the output matches. */
+    prints: (pattern) =>
+      new Promise((resolve, reject) => {
+        const check = () => pattern.test(output) && resolve();
+        child.on('output', check);
+        check();
+        ended.then(() => reject(new Error(`${program} ended without printing ${pattern}:\n${output}`)), reject);
+      }),
+  };
+}
+
+async function freePort() {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A test with a Redis of its own. Without redis-server it is skipped, except in CI, where it fails. */
+function redisTest(title, body, declare = test) {
+  if (!hasRedis && !process.env.CI) return test.skip(`${title} (no redis-server)`, body);
+  declare(title, async (t) => {
+    const port = await freePort();
+    const settings = ['--bind', '127.0.0.1', '--port', port, '--save', '', '--dir', temporaryFolder(t)];
+    const server = start(t, 'redis-server', settings);
+    await server.prints(/Ready to accept connections/);
+    await body(t, { url: `redis://127.0.0.1:${port}`, stop: server.stop });
   });
 }
 
-/** With `turns` at 1e12 it takes for ever, in a loop that is proved finite. */
-function spin(turns) {
-  let state = this.thread.x;
-  for (let turn = 0; turn < turns; turn++) state = (Math.imul(state, 1664525) + 1) >> 1;
-  return state & 255;
-}
-
-/** Long on each engine: llvmpipe ends a cell's loops early, and so gets many cells. */
-const endless = (engine) => (engine === 'gl' ? { output: [2048, 2048], turns: 60000 } : { output: [4], turns: 1e12 });
-
-module.exports = { endless, inProcess, spin };
+module.exports = { redisTest, start };

@@ -40,9 +40,12 @@ const environment = (env) => ({
 });
 
 /** Gives `{ status, stdout, stderr }`, also for a program that fails. */
-function runNode(args, { cwd = ROOT, env } = {}) {
+function runNode(args, { cwd = ROOT, env, ulimit } = {}) {
+  const [file, ...before] = ulimit
+    ? ['sh', '-c', `ulimit ${ulimit}; exec "$0" "$@"`, process.execPath]
+    : [process.execPath];
   return new Promise((resolve) => {
-    execFile(process.execPath, args, { cwd, env: environment(env) }, (error, stdout, stderr) =>
+    execFile(file, [...before, ...args], { cwd, env: environment(env) }, (error, stdout, stderr) =>
       resolve({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
   });

@@ -4,7 +4,7 @@ const { once } = require('node:events');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads');
 const { GPU } = require('../..');
-const { endless, spin } = require('../../__test__/support/processes');
+const { endless, spin } = require('../../__test__/support/endless');
 
 const WORKERS = 200;
 const AT_ONCE = 4;

@@ -1,14 +1,23 @@
 use super::Lowering;
 use super::control::LoopParts;
+use super::nesting::MAX_NESTING;
 use crate::error::{Code, Result};
 use swc_common::Spanned;
 use swc_ecma_ast::*;
 
 /// Counted in IR values. Inlining can multiply code, and this bounds the time that a compile takes.
 const MAX_CODE_SIZE: usize = 1 << 20;
+const SPARE_STACK: usize = 8 << 20;
 
 impl<'a> Lowering<'a> {
     pub(super) fn check_size(&self) -> Result<()> {
+        // Each call may nest up to the limit anew.
+        if stacker::remaining_stack().is_some_and(|left| left < SPARE_STACK) {
+            let problem = format!(
+                "with its calls, the kernel is nested tens of thousands of levels deep; the limit on nesting is {MAX_NESTING}"
+            );
+            return Err(Code::Limit.error(problem));
+        }
         match self.b.size() {
             ..=MAX_CODE_SIZE => Ok(()),
             size => Err(Code::Limit.error(format!(
