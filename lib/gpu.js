@@ -63,6 +63,8 @@ class GPU {
   members = new Members();
   /** @type {unknown} One that the user gave. */
   #canvas = null;
+  /** @type {Kernel[]} */
+  #pushed = [];
   /** @type {any[]} */
   functions = [];
   /** @type {any[]} */
@@ -88,13 +90,16 @@ class GPU {
     return this.deviceContext.device;
   }
 
-  /** Those that the program still holds. */
+  /** Those that the program still holds. What is pushed onto the list stays, and is destroyed with the rest. */
   get kernels() {
-    return this.members.list(Kernel);
+    const push = (/** @type {Kernel[]} */ ...added) => this.#pushed.push(...added);
+    return Object.defineProperty([...this.members.list(Kernel), ...this.#pushed], 'push', { value: push });
   }
 
-  /** gpu.js programs drop kernels from the list to let them be collected, which needs nothing here. */
-  set kernels(_) {}
+  /** gpu.js programs empty the list so that kernels can be collected. */
+  set kernels(list) {
+    this.#pushed = this.#pushed.filter((kernel) => list.includes(kernel));
+  }
 
   get pipelines() {
     return this.members.list(Pipeline);
@@ -210,18 +215,19 @@ class GPU {
       kernels: kernels.length,
       ...this.members.usage(),
       pooledBytes: this.deviceContext.native.pooledBytes(),
-      pendingCalls: [...kernels, ...pipelines].reduce((count, { queue }) => count + queue.length, 0),
+      pendingCalls: [...kernels, ...pipelines].reduce((count, { queue }) => count + (queue?.length ?? 0), 0),
     };
   }
 
   /** As in gpu.js, results stay readable until the calling code yields. */
   async destroy() {
-    const { kernels, pipelines } = this;
+    const { kernels, pipelines = [] } = this;
     await Promise.all([
       ...pipelines.map((pipeline) => pipeline.destroy()),
-      ...kernels.map(({ queue }) => queue.drain('the GPU')),
+      ...kernels.map(({ queue }) => queue?.drain('the GPU')),
     ]);
     for (const kernel of kernels) /** @type {any} */ (kernel).destroy(true);
+    this.kernels = [];
   }
 
   [DISPOSE]() {

@@ -1,10 +1,11 @@
 'use strict';
+// A kernel's calls, and what they leave behind.
 const { Canvas } = require('./canvas');
 const { Compiled } = require('./compiled');
 const { Context } = require('./context');
 const { badArgument, describe, failure } = require('./errors');
 const functions = require('./functions');
-const { toDimensions } = require('./input');
+const { KernelSettings } = require('./kernel-settings');
 const { addLegacyMethods, setterOf, upgradeSettings } = require('./legacy');
 const { DISPOSE } = require('./members');
 const { Picture } = require('./picture');
@@ -24,56 +25,7 @@ const { getVariableType } = require('./utils');
  *   `device` is for a kernel that is constructed without a `GPU`.
  */
 
-/** Settings that are plain fields, with their defaults. Each gets a chainable setter. */
-const PLAIN_SETTINGS = {
-  asyncMode: false,
-  canvas: null,
-  checkBounds: false,
-  constants: null,
-  constantTypes: null,
-  context: null,
-  debug: false,
-  dynamicArguments: false,
-  dynamicOutput: false,
-  fallback: true,
-  fixIntegerDivisionAccuracy: null,
-  format: null,
-  graphical: false,
-  immutable: false,
-  loopMaxIterations: 0,
-  optimizeFloatMemory: null,
-  pipeline: false,
-  precision: null,
-  reduce: null,
-  returnType: null,
-  signal: null,
-  strictIntegers: false,
-  tactic: null,
-  timeout: null,
-  useLegacyEncoder: false,
-};
-
-/** Holds the plain settings, so that `Kernel` has their types. */
-const Settings = /** @type {new () => Record<keyof typeof PLAIN_SETTINGS, any>} */ (
-  /** @type {unknown} */ (
-    class {
-      constructor() {
-        Object.assign(this, PLAIN_SETTINGS);
-      }
-    }
-  )
-);
-
-for (const name of Object.keys(PLAIN_SETTINGS)) {
-  /** @this {any} @param {unknown} setting */
-  const value = function (setting) {
-    this[name] = setting;
-    return this;
-  };
-  Object.defineProperty(Settings.prototype, setterOf(name), { value, writable: true, configurable: true });
-}
-
-class Kernel extends Settings {
+class Kernel extends KernelSettings {
   /** @type {string | undefined} */
   static mode = undefined;
   /** @type {Contract} */
@@ -116,22 +68,6 @@ class Kernel extends Settings {
   static enableValidation() {}
   static disableValidation() {}
 
-  /** @type {number[] | null} */
-  output = null;
-  /** @type {import('./functions').AddedFunction[]} */
-  functions = [];
-  /** @type {import('./functions').NamedSource[]} */
-  nativeFunctions = [];
-  /** @type {string | null} */
-  injectedNative = null;
-  /** @type {(import('./functions').NamedSource & { property: string | number })[] | null} */
-  subKernels = null;
-  /** @type {string[] | null} Those declared, or else those of the first call. */
-  argumentTypes = null;
-  /** @type {string[] | null} */
-  declaredArgumentTypes = null;
-  /** @type {number | null} */
-  randomSeed = null;
   /** @type {string | null} */
   fallbackReason = null;
   /** @type {((args: unknown[]) => unknown) | null} */
@@ -148,8 +84,8 @@ class Kernel extends Settings {
   mappedTextures = null;
   picture = new Picture(this);
   queue = new Queue();
-  /** @type {import('./slot').Slot | null} Its place among the kernels of its `GPU`. */
-  membership = null;
+  /** @type {import('./slot').Slot | null | undefined} Its place among the kernels of the `GPU` that made it. */
+  membership;
   /** @type {Compiled | null} */
   compiled = null;
 
@@ -178,10 +114,6 @@ class Kernel extends Settings {
     return this.gpu?.members?.group ?? 0;
   }
 
-  get argumentNames() {
-    return [...functions.parametersOf(this.source).names];
-  }
-
   get built() {
     return this.compiled?.isBuilt ?? false;
   }
@@ -198,19 +130,6 @@ class Kernel extends Settings {
     this.context ??= this.gpu?.deviceContext ?? null;
   }
 
-  /** @param {unknown} output */
-  setOutput(output) {
-    this.output = toDimensions(output);
-    return this;
-  }
-
-  /** @param {any} types */
-  setArgumentTypes(types) {
-    this.argumentTypes = this.declaredArgumentTypes =
-      types && functions.typesByPosition(types, () => this.argumentNames);
-    return this;
-  }
-
   /** @param {number | null} seed Starts the stream anew. */
   setRandomSeed(seed) {
     if (seed != null && typeof seed !== 'number')
@@ -220,81 +139,7 @@ class Kernel extends Settings {
     return this;
   }
 
-  /**
-   * @param {unknown} source
-   * @param {object} [settings]
-   */
-  functionToIGPUFunction(source, settings) {
-    return functions.toAddedFunction(source, settings);
-  }
-
-  /**
-   * @param {unknown} source
-   * @param {object} [settings]
-   */
-  addFunction(source, settings) {
-    this.functions.push(this.functionToIGPUFunction(source, settings));
-    return this.#recompile();
-  }
-
-  /** @param {unknown} list As in gpu.js, these add to the functions that the kernel has. */
-  setFunctions(list) {
-    for (const definition of functions.listOf(list, 'functions')) this.addFunction(definition);
-    return this;
-  }
-
-  /**
-   * @param {string} name
-   * @param {unknown} source
-   * @param {object} [settings]
-   */
-  addNativeFunction(name, source, settings) {
-    this.nativeFunctions.push(functions.toNativeFunction(name, source, settings));
-    return this.#recompile();
-  }
-
-  /** @param {unknown} list */
-  setNativeFunctions(list) {
-    for (const native of functions.listOf(list, 'nativeFunctions'))
-      this.addNativeFunction(native?.name, native?.source, native);
-    return this;
-  }
-
-  /** @param {unknown} source */
-  setInjectedNative(source) {
-    this.injectedNative = source == null ? null : functions.textOf(source, 'the injected code');
-    return this.#recompile();
-  }
-
-  /** @param {string} code It goes before all other injected code. */
-  prependString(code) {
-    this.setInjectedNative(`${code}\n${this.injectedNative ?? ''}`);
-  }
-
-  /** @param {string} code */
-  hasPrependString(code) {
-    return this.injectedNative?.includes(code) ?? false;
-  }
-
-  /** @param {any} subKernel `{ source, property, name }`, or in gpu.js 1.x a function. */
-  addSubKernel(subKernel) {
-    if (typeof subKernel === 'function') subKernel = { source: subKernel, property: this.subKernels?.length ?? 0 };
-    if (!subKernel?.source) throw badArgument('subKernel missing "source" property');
-    if (subKernel.property == null) throw badArgument('subKernel missing "property" property');
-    const { name, source } = functions.toAddedFunction(subKernel);
-    if (!name) throw badArgument('subKernel missing "name" property');
-    (this.subKernels ??= []).push({ name, source, property: subKernel.property });
-    return this.#recompile();
-  }
-
-  /** @param {any[] | null} list */
-  setSubKernels(list) {
-    this.subKernels = list && [];
-    for (const subKernel of functions.listOf(list, 'subKernels')) this.addSubKernel(subKernel);
-    return this.#recompile();
-  }
-
-  #recompile() {
+  recompile() {
     this.compiled?.destroy();
     this.compiled = null;
     return this;
@@ -320,7 +165,7 @@ class Kernel extends Settings {
     if (!this.gpu && !Class.isSupported) throw failure('GPURS_DEVICE', `${Class.name} is not supported here`);
     this.#device ??= this.gpu?.deviceContext ?? Context.open(this.contract.device);
     this.context ??= this.#device;
-    this.#recompile();
+    this.recompile();
     const compiled = (this.compiled = new Compiled(this, this.#device));
     this.uniformsChanged();
     this.#noteTypes(args);
@@ -421,7 +266,7 @@ class Kernel extends Settings {
     this.fallbackReason = reason;
     if (this.onRequestFallback) return this.onRequestFallback(Array.from(args));
     this.#device = Context.open('cpu');
-    return this.#recompile().run(...Array.from(args));
+    return this.recompile().run(...Array.from(args));
   }
 
   /**
@@ -467,10 +312,14 @@ class Kernel extends Settings {
   /** Frees the compiled code and the kernel's own textures. Calls in flight get a moment to finish. */
   destroy() {
     for (const texture of [this.texture, ...(this.mappedTextures ?? [])]) texture?.delete();
-    this.picture.clear();
+    this.picture?.clear();
+    this.compiled?.destroy();
+    // One that was constructed directly is in its GPU's list only if the program put it there.
+    const list = this.membership === undefined ? (this.gpu?.kernels ?? []) : [];
+    if (list.includes(this)) list.splice(list.indexOf(this), 1);
     this.membership?.release();
-    this.texture = this.mappedTextures = this.membership = null;
-    this.#recompile().queue.drain('the kernel');
+    this.texture = this.mappedTextures = this.compiled = this.membership = null;
+    this.queue?.drain('the kernel');
   }
 
   [DISPOSE]() {
