@@ -237,6 +237,40 @@ const objects = [
     7,
   ],
   [
+    'holes and null fields take arrays and objects',
+    function (v) {
+      const points = new Array(3);
+      const grid = new Array(2);
+      for (let index = 0; index < 3; index++) points[index] = { x: v[index], y: this.thread.x };
+      for (let row = 0; row < 2; row++) grid[row] = new Array(3).fill(row);
+      grid[1][this.thread.x] = 9;
+      const found = { best: null, changes: 0 };
+      for (const point of points) {
+        if (found.best === null || point.x * point.y > found.best.x)
+          [found.best, found.changes] = [point, found.changes + 1];
+      }
+      const x = found.best.x;
+      if (this.thread.x === 1) found.best = null;
+      return [
+        x,
+        found.changes,
+        grid[1][1],
+        (found.best === null) + 2 * (found.best === undefined) + 4 * (found.best == undefined),
+      ];
+    },
+    on(3),
+    [2, 1, 5],
+  ],
+  [
+    'options with defaults',
+    function (v) {
+      const total = ({ a = 1, b = 2 } = {}) => 10 * a + b;
+      return [total(), total({ a: v[this.thread.x] }), total({ b: 0 })];
+    },
+    on(2),
+    [3, 4],
+  ],
+  [
     'swaps',
     function () {
       let [a, b] = [this.thread.x, 2];

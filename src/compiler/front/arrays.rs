@@ -1,7 +1,7 @@
 //! Lists: the arrays that a kernel makes in registers, with JavaScript's aliasing.
 
 use super::Lowering;
-use super::places::{Fields, List, Live, Place, Shape};
+use super::places::{Fields, List, Live, Place, Shape, SlotKey};
 use super::values::{Primitive, Val};
 use crate::compiler::ir::{Op, Scalar, Term};
 use crate::error::Result;
@@ -24,19 +24,50 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn new_list(&mut self, values: &[Val<'a>]) -> Val<'a> {
         let items = values.iter().map(|value| self.place_holding(value)).collect();
-        self.list_of(items, None)
+        self.list_of(items, None, Vec::new())
     }
 
-    /// As `new_list`, for as many values as the user chose.
-    pub(super) fn checked_list(&mut self, values: &[Val<'a>]) -> Result<Val<'a>> {
+    /// The array or the object that the user wrote. Each value comes with the place of its hole, should it be one.
+    pub(super) fn written_list(&mut self, values: Vec<(Val<'a>, Span)>, fields: Fields) -> Result<Val<'a>> {
         self.check_list_length(values.len())?;
-        let items = self.places_holding(values)?;
-        Ok(self.list_of(items, None))
+        let (mut items, mut holes) = (Vec::new(), Vec::new());
+        for (value, span) in values {
+            // Each value may be a large array, which is copied.
+            self.check_size()?;
+            let hole = value.is_surely_nullish().then(|| self.slot_key(span.shrink_to_lo()));
+            items.push(match hole.and_then(|key| self.known.shapes.get(&key).cloned()) {
+                Some(shape) => {
+                    let place = self.place(&shape);
+                    self.store(&place, &value, self.b.constant(true));
+                    place
+                }
+                None => self.place_holding(&value),
+            });
+            holes.push(hole);
+        }
+        Ok(self.list_of(items, fields, holes))
     }
 
-    pub(super) fn list_of(&mut self, items: Vec<Place<'a>>, fields: Fields) -> Val<'a> {
+    pub(super) fn array_of(&mut self, values: Vec<Val<'a>>, span: Span) -> Result<Val<'a>> {
+        self.written_list(values.into_iter().map(|value| (value, span)).collect(), None)
+    }
+
+    fn list_of(&mut self, items: Vec<Place<'a>>, fields: Fields, holes: Vec<Option<SlotKey>>) -> Val<'a> {
         let identity = self.b.declare(Scalar::I32, self.new_identity());
-        Val::List(self.register(List { identity, items, fields, is_copy: false }))
+        Val::List(self.register(List { identity, items, fields, is_copy: false, holes }))
+    }
+
+    /// Gives whether the next attempt will make room for `value` in a hole.
+    fn widen_hole(&mut self, hole: Option<SlotKey>, value: &Val<'a>) -> bool {
+        let Some(key) = hole else { return false };
+        let shape = match self.known.shapes.get(&key).cloned() {
+            Some(known) => self.join_shapes(&known, &value.shape()),
+            None => Some(value.shape()),
+        };
+        let Some(shape) = shape.filter(|shape| *shape != Shape::Fixed) else { return false };
+        self.known.shapes.insert(key, shape);
+        self.learnt = true;
+        true
     }
 
     /// As `peek`, for an element. An index out of range reads 0, as it does in arguments.
@@ -102,9 +133,10 @@ impl<'a> Lowering<'a> {
             for (position, item) in
                 copy.items.iter().enumerate().filter(|(position, _)| known.is_none_or(|known| known == *position))
             {
-                if self.join_shapes(&item.shape(), &value.shape()) == Some(item.shape()) {
+                let may_be_nothing = item.shape() != Shape::Fixed && (value.is_surely_nullish() || value.is_unshaped());
+                if may_be_nothing || self.join_shapes(&item.shape(), &value.shape()) == Some(item.shape()) {
                     self.store(item, value, is_same & index.eq(position as i32));
-                } else if is_itself {
+                } else if is_itself && !self.widen_hole(list.holes.get(position).copied().flatten(), value) {
                     let (before, now) = (self.describe(&self.peek(item)), self.describe(value));
                     return Err(self.error(
                         span,

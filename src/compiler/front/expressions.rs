@@ -22,7 +22,7 @@ impl<'a> Lowering<'a> {
             Expr::Lit(Lit::Null(_)) => Ok(Val::Primitive(Primitive::null(self.b))),
             Expr::Array(array) => {
                 let values = self.spread_all(array.elems.iter().map(Option::as_ref))?;
-                self.table(&values, array.span).map_or_else(|| self.checked_list(&values), Ok)
+                self.table(&values, array.span).map_or_else(|| self.array_of(values, array.span), Ok)
             }
             Expr::Object(object) => self.object(object),
             Expr::New(new) => self.new_array(&new.callee, new.args.as_deref().unwrap_or_default(), None, new.span),

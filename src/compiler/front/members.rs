@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::builtins::Builtin;
-use super::values::Val;
+use super::values::{Primitive, Val};
 use crate::compiler::ir::{Op, Term};
 use crate::error::{Error, Result};
 use swc_common::{Span, Spanned};
@@ -93,11 +93,14 @@ impl<'a> Lowering<'a> {
 
     /// Holds back an error about `object`, if a later attempt may find that to have parts after all.
     pub(super) fn postpone(&mut self, error: Error, object: &Val<'a>) -> Result<Val<'a>> {
-        if !object.is_unshaped() {
-            return Err(error);
+        match object {
+            // In a loop, it may be a hole in a list.
+            Val::Primitive(primitive) if primitive.is_unshaped || self.open_loops > 0 => {
+                self.postponed.get_or_insert(error);
+                Ok(Val::Primitive(Primitive { is_unshaped: true, ..*primitive }))
+            }
+            _ => Err(error),
         }
-        self.postponed.get_or_insert(error);
-        Ok(object.clone())
     }
 
     pub(super) fn property(&mut self, object: &Val<'a>, key: &Key<'a>, span: Span) -> Result<Val<'a>> {

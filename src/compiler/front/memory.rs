@@ -124,7 +124,7 @@ impl<'a> Lowering<'a> {
         let filler = filler.unwrap_or(if format.is_some() { self.b.constant(0.0).into() } else { self.undefined() });
         let needs_list = length <= LONGEST_LIST || items.is_some() || !matches!(filler, Val::Primitive(_));
         if format.is_none() && needs_list {
-            return self.checked_list(&items.unwrap_or_else(|| vec![filler; length]));
+            return self.array_of(items.unwrap_or_else(|| vec![filler; length]), span);
         }
         let view = self.allocate(name, format, length, span)?;
         match items {

@@ -22,18 +22,21 @@ impl<'a> Lowering<'a> {
         let mut fields = BTreeMap::new();
         for property in &object.props {
             match property {
-                PropOrSpread::Prop(property) => fields.extend([self.field(property)?]),
+                PropOrSpread::Prop(property) => {
+                    let (name, value) = self.field(property)?;
+                    fields.insert(name, (value, property.span()));
+                }
                 PropOrSpread::Spread(spread) => match self.expression(&spread.expr)? {
                     Val::List(ref list) if let Some(names) = &list.fields => {
-                        let values = list.items.iter().map(|item| self.keep(self.peek(item)));
+                        let values = list.items.iter().map(|item| (self.keep(self.peek(item)), spread.span()));
                         fields.extend(names.iter().cloned().zip(values));
                     }
                     _ => return Err(self.unsupported(spread.span(), "`...` of this in an object", "Name each field.")),
                 },
             }
         }
-        let items = self.places_holding(fields.values())?;
-        Ok(self.list_of(items, Some(fields.into_keys().collect())))
+        let (names, values): (Vec<String>, _) = fields.into_iter().unzip();
+        self.written_list(values, Some(names.into()))
     }
 
     fn field(&mut self, property: &'a Prop) -> Result<(String, Val<'a>)> {

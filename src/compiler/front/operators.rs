@@ -57,7 +57,8 @@ impl<'a> Lowering<'a> {
                 a.which.eq(b.which)
             }
             (Val::Primitive(nullish), other) | (other, Val::Primitive(nullish)) if nullish.is_surely_nullish() => {
-                self.is_nullish(other)
+                let is_same_kind = !(self.is_undefined(other) ^ nullish.is_undefined());
+                self.is_nullish(other) & (is_same_kind | self.b.constant(!is_strict))
             }
             _ => self.number(left, span)?.eq(self.number(right, span)?),
         })

@@ -107,13 +107,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn or_default(&mut self, value: Val<'a>, default: &'a Expr, span: Span) -> Result<Val<'a>> {
-        let is_missing =
-            if let Val::Primitive(primitive) = value { primitive.is_undefined() } else { self.is_nullish(&value) };
-        self.merge(
-            is_missing,
-            span,
-            |this, is_missing| if is_missing { this.expression(default) } else { Ok(value.clone()) },
-        )
+        self.merge(self.is_undefined(&value), span, |this, is_missing| {
+            if is_missing { this.expression(default) } else { Ok(value.clone()) }
+        })
     }
 
     pub(super) fn bind_array(&mut self, array: &'a ArrayPat, value: &Val<'a>, initializes: bool) -> Result<()> {

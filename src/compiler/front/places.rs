@@ -61,12 +61,14 @@ impl<'a> Live<'a> {
 pub type Fields = Option<Rc<[String]>>;
 
 pub struct List<'a> {
-    /// 0 while the place that owns this copy holds `undefined`.
+    /// 0 while the place that owns this copy holds `undefined`, and -1 for `null`.
     pub identity: Local,
     pub items: Vec<Place<'a>>,
     pub fields: Fields,
     /// Two lists that are not copies are different arrays.
     pub is_copy: bool,
+    /// For each item that was made `undefined` or `null`, the key of the shape that it may learn.
+    pub holes: Vec<Option<SlotKey>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,7 +145,7 @@ impl Val<'_> {
         }
     }
 
-    fn is_surely_nullish(&self) -> bool {
+    pub fn is_surely_nullish(&self) -> bool {
         matches!(self, Val::Primitive(primitive) if primitive.is_surely_nullish())
     }
 }
@@ -164,7 +166,13 @@ impl<'a> Lowering<'a> {
             },
             Shape::List(items, fields) => {
                 let items = items.iter().map(|item| self.place(item)).collect();
-                Place::List(self.register(List { identity: integer(0), items, fields: fields.clone(), is_copy: true }))
+                Place::List(self.register(List {
+                    identity: integer(0),
+                    items,
+                    fields: fields.clone(),
+                    is_copy: true,
+                    holes: Vec::new(),
+                }))
             }
         }
     }
@@ -183,14 +191,6 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn held(&mut self, view: View<'a>) -> View<'a> {
         View { holder: self.may_be_local(&view.arrays).then(|| self.holder(&view.arrays, view.which)), ..view }
-    }
-
-    /// Each value may be a large array, which is copied.
-    pub(super) fn places_holding<'v>(&mut self, values: impl IntoIterator<Item = &'v Val<'a>>) -> Result<Vec<Place<'a>>>
-    where
-        'a: 'v,
-    {
-        values.into_iter().map(|value| self.check_size().map(|()| self.place_holding(value))).collect()
     }
 
     pub(super) fn place_holding(&mut self, value: &Val<'a>) -> Place<'a> {
@@ -247,7 +247,7 @@ impl<'a> Lowering<'a> {
                 set(holder.which, view.which);
                 indices.iter().zip(&view.indices).for_each(|(local, index)| set(*local, *index));
             }
-            (Place::View { holder, .. }, _) => set(holder.which, b.constant(-1)),
+            (Place::View { holder, .. }, _) => set(holder.which, self.is_undefined(value).select(b.constant(-1), -2)),
             (Place::List(list), Val::List(source)) => {
                 set(list.identity, b.get(source.identity));
                 for (place, item) in list.items.iter().zip(&source.items) {
@@ -261,7 +261,7 @@ impl<'a> Lowering<'a> {
                     self.store(place, &item, condition);
                 }
             }
-            (Place::List(list), _) => set(list.identity, b.constant(0)),
+            (Place::List(list), _) => set(list.identity, self.is_undefined(value).select(b.constant(0), -1)),
             _ => {}
         }
     }

@@ -134,8 +134,17 @@ impl<'a> Lowering<'a> {
     pub(super) fn is_nullish(&self, value: &Val<'a>) -> Term<'a> {
         match value {
             Val::Primitive(primitive) => primitive.is_nullish(),
-            Val::List(list) => self.b.get(list.identity).eq(0),
+            Val::List(list) if list.is_copy => self.b.get(list.identity).le(0),
             Val::View(view) => view.which.lt(0),
+            _ => self.b.constant(false),
+        }
+    }
+
+    pub(super) fn is_undefined(&self, value: &Val<'a>) -> Term<'a> {
+        match value {
+            Val::Primitive(primitive) => primitive.is_undefined(),
+            Val::List(list) if list.is_copy => self.b.get(list.identity).eq(0),
+            Val::View(view) => view.which.eq(-1),
             _ => self.b.constant(false),
         }
     }

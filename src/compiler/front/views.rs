@@ -49,7 +49,7 @@ impl Array {
 
 #[derive(Clone)]
 pub struct View<'a> {
-    /// The arrays that it may be, and which of them it is. -1 stands for `undefined`.
+    /// The arrays that it may be, and which of them it is. -1 stands for `undefined`, and -2 for `null`.
     pub arrays: Rc<[usize]>,
     pub which: Term<'a>,
     pub indices: Vec<Term<'a>>,
