@@ -105,9 +105,14 @@ impl GlThread {
         if generation != self.generation.load(SeqCst) {
             return;
         }
-        let is_large = matches!(object, Garbage::Buffer(buffer) if buffer.capacity >= WORTH_A_TRIP);
-        lock(&self.garbage).push((generation, object));
-        if (is_large || lock(&self.garbage).len() >= 32) && self.callers.load(SeqCst) == 0 {
+        let is_much = {
+            let mut garbage = lock(&self.garbage);
+            garbage.push((generation, object));
+            let size =
+                |(_, object): &(u64, Garbage)| if let Garbage::Buffer(buffer) = object { buffer.capacity } else { 0 };
+            garbage.len() >= 32 || garbage.iter().map(size).sum::<usize>() >= WORTH_A_TRIP
+        };
+        if is_much && self.callers.load(SeqCst) == 0 {
             _ = self.run(|_| Ok(()));
         }
     }

@@ -6,7 +6,7 @@ use napi::bindgen_prelude::*;
 use std::ptr::{NonNull, null_mut};
 use std::time::Duration;
 
-/// The memory of a typed array. It is valid until JavaScript next runs, which no method here allows.
+/// The memory of a typed array. It is valid until JavaScript next runs, which no call into the addon allows.
 pub struct Bytes(NonNull<[u8]>);
 
 impl Bytes {

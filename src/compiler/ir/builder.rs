@@ -134,6 +134,7 @@ impl Builder {
         self.atomic_of(Scalar::I32.into(), op, buffer, args)
     }
 
+    /// `ty` is that of the result, which varies in lane IR.
     pub fn atomic_of(&self, ty: Type, op: AtomicOp, buffer: BufferId, args: [Term<'_>; 3]) -> Term<'_> {
         let mut state = self.0.borrow_mut();
         let depth = state.open.len() - 1;
