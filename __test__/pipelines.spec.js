@@ -192,3 +192,9 @@ test('each rule of tracing names itself', async (t) => {
   t.throws(() => gpu.createPipeline('text'), { message: /orchestration function/ });
   t.deepEqual([Math.random === random, add([1], [2])[0]], [true, 3]);
 });
+
+onEngines('combined kernels are steps too', async (t, gpu) => {
+  const add = adder(gpu);
+  const triple = gpu.combineKernels(add, (v) => add(add(v, v), v));
+  t.deepEqual(flat(await gpu.createPipeline((v) => triple(triple(v)))([1, 2, 3])), [9, 18, 27]);
+});

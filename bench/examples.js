@@ -1,6 +1,6 @@
 'use strict';
 // Times the programs in examples/ beside plain JavaScript, and checks each result against it.
-//   node bench/examples.js [--device gl] [--peer PATH_OF_GPU_JS]
+//   npm run bench:examples -- [--device gl] [--only name,name] [--peer PATH_OF_GPU_JS]
 const { execFileSync } = require('node:child_process');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
@@ -37,8 +37,9 @@ function memoryOfSum() {
   return Number(execFileSync(process.execPath, ['-e', script]));
 }
 
-async function timePeer(expected) {
-  const { u, q, size, sweeps, tolerance } = workloads.jacobi(true);
+async function timePeer() {
+  const { plain, u, q, size, sweeps, tolerance } = workloads.jacobi(true);
+  const expected = flat(plain());
   const peer = require(path.resolve(options.peer));
   const gpu = new peer.GPU({ mode: 'webasm' });
   const solve = solver(gpu, size, sweeps);
@@ -56,10 +57,9 @@ async function timePeer(expected) {
 async function main() {
   const gpu = new GPU({ device: options.device, fallback: false });
   const rows = {};
-  let expected;
   for (const name of options.only?.split(',') ?? Object.keys(workloads)) {
     const { plain, on, tolerance } = workloads[name](true);
-    expected = flat(plain());
+    const expected = flat(plain());
     const [javascript, kernels] = [await time(name, plain), await time(name, on(gpu), expected, tolerance)];
     rows[name] = { javascript, kernels, ratio: Number((javascript / kernels).toFixed(2)) };
   }
@@ -69,8 +69,8 @@ async function main() {
   const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
   console.log(`javascript / kernels: geometric mean ${mean.toFixed(2)} (aim 4), worst ${Math.min(...ratios)} (aim 1)`);
   console.log(`summing 16M cells, compiling included: ${memoryOfSum().toFixed(1)} MB beyond the input (aim under 10)`);
-  if (!options.peer) return;
-  const { ms, executorKind } = await timePeer(expected);
+  if (!options.peer || !rows.jacobi) return;
+  const { ms, executorKind } = await timePeer();
   console.log(
     `jacobi, gpu.js webasm (${executorKind}): ${ms} ms, ${(ms / rows.jacobi.kernels).toFixed(2)} times ours (aim 4)`,
   );

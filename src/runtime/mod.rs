@@ -11,9 +11,9 @@ mod texture;
 mod watch;
 
 pub use crate::compiler::front::{FunctionSource, Module, NativeSource, Source, native_signature};
-pub use crate::compiler::ir::{Element, Output, Reduction};
+pub use crate::compiler::ir::{Element, Reduction};
 pub use crate::compiler::{Cells, Format, InputType, Options, Precision, with_deep_stack};
-pub use crate::engine::{Few, Input, Stop, Uniform, lock};
+pub use crate::engine::{Few, Input, Stop, Uniform};
 pub use devices::{Device, DeviceKind, Request, choose, devices};
 pub use kernel::Kernel;
 pub use plan::{Item, Outcome, Plan, Stage, Step};
