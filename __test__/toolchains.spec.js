@@ -7,6 +7,7 @@ const test = require('ava');
 const esbuild = require('esbuild');
 const terser = require('terser');
 const ts = require('typescript');
+const { GPU } = require('..');
 const { glTest, hasGl, onEngines } = require('./support/engines');
 const { evaluate, flat } = require('./support/oracle');
 
@@ -23,6 +24,15 @@ const KERNEL = `function (values, limit = 3) {
     if (i === 1 && !found) { found = true; continue; }
     sum += weigh();
   }
+  const pairs = [{ a: 1, b: 2 }, { a: x, b: 4 }];
+  search: for (const value of values) {
+    for (const pair of pairs) {
+      if (pair.a === value) continue search;
+      pair.b += value;
+    }
+    if (value > 6) break;
+  }
+  if (x > 0) for (const { b } of pairs) sum += (() => b)();
   switch (x) { case 0: sum = -Infinity; break; case 1: sum += first * second; }
   return [sum, low, high, found ? 1 : 0];
 }`;
@@ -50,6 +60,20 @@ for (const [tool, transform] of Object.entries(TOOLS)) {
     t.deepEqual(flat(gpu.createKernel(module.exports, settings)(...args)), evaluate(KERNEL, settings, args));
   });
 }
+
+test('what fails only for being compiled to ES5 says so', (t) => {
+  const code = 'module.exports = (values) => Math.max(...values);';
+  const outputs = [
+    babel.transformSync(code, { presets: ['@babel/preset-env'] }).code,
+    ts.transpileModule(code, { compilerOptions: { target: 'es5' } }).outputText,
+  ];
+  for (const output of outputs) {
+    const module = {};
+    new Function('module', output)(module);
+    const kernel = new GPU({ device: 'cpu' }).createKernel(module.exports, { output: [1] });
+    t.throws(() => kernel([1, 2]), { code: 'GPURS_COMPILE', message: /compiled down to ES5/ });
+  }
+});
 
 onEngines('a helper that a bundler calls through its module', (t, gpu) => {
   const kernel = gpu

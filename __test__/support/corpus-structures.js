@@ -155,6 +155,42 @@ const localArrays = [
     },
     on(3),
   ],
+  [
+    'one variable holds rows of arrays with different numbers of axes',
+    function (line, rows, cube) {
+      const { x } = this.thread;
+      const own = new Float32Array(3).fill(x);
+      let [row, sum] = [own, 0];
+      for (let turn = x; turn < x + 3; turn++) {
+        for (const value of row) sum = (sum * 3 + value + row.length) % 1009;
+        if (turn % 4 === 0) row = rows[turn];
+        else if (turn % 4 === 1) row = line;
+        else row = turn % 4 === 2 ? cube[x % 2][1] : own;
+      }
+      const plane = x % 3 ? rows : cube[1];
+      return [sum, row[1], plane[1][1], plane.length];
+    },
+    on(19),
+    scrambled(6),
+    ROWS,
+    [ROWS.slice(0, 2).map((row) => row.slice(20)), ROWS.slice(2, 4).map((row) => row.slice(20))],
+  ],
+  [
+    'rest parameters and elements',
+    function (rows, ...weights) {
+      const [first, , ...others] = rows[this.thread.x];
+      const weigh = (scale, ...values) => {
+        let sum = 0;
+        for (let i = 0; i < values.length; i++) sum += values[i] * weights[i % weights.length];
+        return sum * scale;
+      };
+      return [weigh(first, ...others), weigh(2), others.length, Boolean(first % 3) + Boolean() + Number()];
+    },
+    on(9),
+    ROWS,
+    2,
+    -3,
+  ],
 ];
 
 const objects = [

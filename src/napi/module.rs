@@ -59,7 +59,7 @@ impl Parameters {
         Ok(Parameters {
             names: kernel.argument_names(),
             required: kernel.required_arguments() as u32,
-            takes_more: kernel.takes_more,
+            takes_more: kernel.takes_more(),
         })
     }
 }

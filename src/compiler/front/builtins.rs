@@ -18,6 +18,7 @@ pub enum Builtin {
     Color,
     Math,
     Number,
+    Boolean,
     Atomics,
     Atomic(&'static str, AtomicOp),
     ArrayClass(&'static str),
@@ -142,6 +143,7 @@ impl Builtin {
         match name {
             "Math" => Some(Builtin::Math),
             "Number" => Some(Builtin::Number),
+            "Boolean" => Some(Builtin::Boolean),
             "Atomics" => Some(Builtin::Atomics),
             _ if let Some(class) = ARRAY_CLASSES.iter().find(|class| **class == name) => {
                 Some(Builtin::ArrayClass(class))
@@ -159,6 +161,7 @@ impl Builtin {
             Builtin::Color => "this.color",
             Builtin::Math => "Math",
             Builtin::Number => "Number",
+            Builtin::Boolean => "Boolean",
             Builtin::Atomics => "Atomics",
             Builtin::Function(name, _) | Builtin::Atomic(name, _) | Builtin::ArrayClass(name) => name,
             Builtin::Native(_) => "a native function",
@@ -232,7 +235,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &[Val<'a>], span: Span) -> Result<Val<'a>> {
         let function = match builtin {
             Builtin::Function(_, function) => function,
+            Builtin::Number if arguments.is_empty() => return Ok(self.b.constant(0.0).into()),
             Builtin::Number => Function::Unary(Op::Convert(Scalar::F64)),
+            Builtin::Boolean => return Ok(self.is_truthy(arguments.first().unwrap_or(&self.undefined())).into()),
             Builtin::Color => return self.color(arguments, span).map(|()| self.undefined()),
             Builtin::Atomic(name, op) => return self.atomic(name, op, arguments, span),
             Builtin::ArrayClass("Array") => return self.construct(&Val::Builtin(builtin), arguments, None, span),

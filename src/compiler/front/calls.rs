@@ -87,6 +87,11 @@ impl<'a> Lowering<'a> {
         let Callee::Expr(callee) = &call.callee else {
             return Err(self.unsupported(call.span, "`import` and `super`", "Add the function with `addFunction`."));
         };
+        if let [array] = &call.args[..]
+            && self.frame.unit.iterator_calls.contains(&call.span)
+        {
+            return self.expression(&array.expr);
+        }
         if let Some(passed_through) = self.helper_argument(callee, &call.args) {
             return self.expression(passed_through);
         }
@@ -185,7 +190,7 @@ impl<'a> Lowering<'a> {
             this.in_lasting_region(|this| {
                 this.scoped(closure.scope, |this| {
                     closure.name.inspect(|name| this.bind_name(&name.sym, Val::Function(closure.clone())));
-                    if !callable.is_arrow && closure.unit.takes_more {
+                    if !callable.is_arrow && closure.unit.reads_arguments {
                         this.bind_name("arguments", Val::Arguments(arguments[..].into()));
                     }
                     this.scoped(this.frame.scope, |this| this.function_body(callable, arguments))
@@ -223,8 +228,14 @@ impl<'a> Lowering<'a> {
 
     fn function_body(&mut self, callable: &Callable<'a>, arguments: Vec<Val<'a>>) -> Result<()> {
         self.hoist_params(&callable.params);
-        let arguments = arguments.into_iter().chain(std::iter::repeat(self.undefined()));
-        callable.params.iter().zip(arguments).try_for_each(|(param, argument)| self.bind(param, argument, true))?;
+        let mut arguments = arguments.into_iter();
+        for param in &callable.params {
+            let argument = match param.is_rest() {
+                true => self.array_of(arguments.by_ref().collect(), param.span())?,
+                false => arguments.next().unwrap_or(self.undefined()),
+            };
+            self.bind(param, argument, true)?;
+        }
         match callable.body {
             Body::Expression(expr) => self.give_back(Some(expr), expr.span()),
             Body::Statements(stmts) => {

@@ -209,24 +209,35 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn for_of(&mut self, names: Vec<&'a str>, each: &'a ForOfStmt) -> Result<()> {
-        let (b, array) = (self.b, self.expression(&each.right)?);
-        let length = self.length_of(&array, each.right.span())?.convert(Scalar::F64);
+        self.each_element(names, &each.right, &each.body, each.span, |this, item| match &each.left {
+            ForHead::VarDecl(declaration) if let [declarator] = &declaration.decls[..] => {
+                this.hoist_lexical(declaration, false)?;
+                this.bind(&declarator.name, item, true)
+            }
+            ForHead::Pat(pat) => this.bind(pat, item, false),
+            other => Err(this.unsupported(other.span(), "this kind of declaration", "Use `const`.")),
+        })
+    }
+
+    pub(super) fn each_element(
+        &mut self,
+        names: Vec<&'a str>,
+        iterable: &'a Expr,
+        body: &'a Stmt,
+        span: Span,
+        bind: impl FnOnce(&mut Self, Val<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let (b, array) = (self.b, self.expression(iterable)?);
+        let length = self.length_of(&array, iterable.span())?.convert(Scalar::F64);
         let position = b.declare(Scalar::F64, b.constant(0.0));
-        self.run_loop(each.span, |this, exit| {
+        self.run_loop(span, |this, exit| {
             b.jump_if(!b.get(position).lt(length), exit, &[]);
-            this.note_access(&each.right);
-            let item = this.index(&array, b.get(position).unary(Op::Index), each.right.span())?;
+            this.note_access(iterable);
+            let item = this.index(&array, b.get(position).unary(Op::Index), iterable.span())?;
             let item = this.keep(item);
             this.scoped(this.frame.scope, |this| {
-                match &each.left {
-                    ForHead::VarDecl(declaration) if let [declarator] = &declaration.decls[..] => {
-                        this.hoist_lexical(declaration, false)?;
-                        this.bind(&declarator.name, item, true)?;
-                    }
-                    ForHead::Pat(pat) => this.bind(pat, item, false)?,
-                    other => return Err(this.unsupported(other.span(), "this kind of declaration", "Use `const`.")),
-                }
-                this.loop_body(names, exit, &each.body)
+                bind(this, item)?;
+                this.loop_body(names, exit, body)
             })?;
             b.set(position, b.get(position) + 1.0);
             Ok(())

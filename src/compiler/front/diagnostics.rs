@@ -25,7 +25,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn error(&self, span: Span, problem: &str, fix: &str) -> Error {
-        Code::Compile.error(format!("{problem}\n{}\n{fix}", self.excerpt(span)))
+        let advice = match self.frame.unit.seems_compiled_down {
+            true => {
+                "\nThis function seems compiled down to ES5. If the line is not as you wrote it, set your compiler's target to ES2020 or later."
+            }
+            false => "",
+        };
+        Code::Compile.error(format!("{problem}\n{}\n{fix}{advice}", self.excerpt(span)))
     }
 
     pub(super) fn function_chosen_late(&self, span: Span) -> Error {

@@ -12,6 +12,7 @@ mod control;
 mod diagnostics;
 mod expressions;
 mod inputs;
+mod iterators;
 mod members;
 mod memory;
 mod module;

@@ -2,7 +2,9 @@
 
 use super::FunctionSource;
 use super::diagnostics::site_of;
+use super::iterators::iterator_call;
 use super::nesting::{MAX_NESTING, ShallowLexer, depth_of};
+use super::toolchains::seems_compiled_down;
 use crate::compiler::ir::Site;
 use crate::error::{Code, Result};
 use rustc_hash::FxHashSet;
@@ -23,7 +25,9 @@ pub struct Parsed {
     /// Names that are given a value more than once, in any scope.
     pub(super) reassigned: FxHashSet<String>,
     /// Whether it mentions `arguments`, as default parameters do once they are compiled to ES5.
-    pub takes_more: bool,
+    pub(super) reads_arguments: bool,
+    pub(super) iterator_calls: FxHashSet<Span>,
+    pub(super) seems_compiled_down: bool,
     expr: Expr,
 }
 
@@ -50,6 +54,7 @@ fn may_return(stmt: &Stmt) -> bool {
 pub(super) fn nested_statements(stmt: &Stmt) -> Vec<&Stmt> {
     match stmt {
         Stmt::Block(block) => block.stmts.iter().collect(),
+        Stmt::Try(attempt) => attempt.block.stmts.iter().collect(),
         Stmt::If(branch) => [&*branch.cons].into_iter().chain(branch.alt.as_deref()).collect(),
         Stmt::Switch(switch) => switch.cases.iter().flat_map(|case| &case.cons).collect(),
         Stmt::For(ForStmt { body, .. })
@@ -134,7 +139,12 @@ impl Parsed {
 
     /// The arguments after these have default values.
     pub fn required_arguments(&self) -> usize {
-        self.callable().params.iter().rposition(|pat| !pat.is_assign()).map_or(0, |last| last + 1)
+        self.callable().params.iter().rposition(|pat| !pat.is_assign() && !pat.is_rest()).map_or(0, |last| last + 1)
+    }
+
+    /// Whether it can reach arguments that it has no names for.
+    pub fn takes_more(&self) -> bool {
+        self.reads_arguments || self.callable().params.last().is_some_and(|pat| pat.is_rest())
     }
 }
 
@@ -176,7 +186,16 @@ pub fn parse(source: &FunctionSource, sub_kernel: Option<usize>) -> Result<Parse
     }
     let mut names = Names::default();
     expr.visit_with(&mut names);
-    Ok(Parsed { start, sub_kernel, reassigned: names.reassigned, takes_more: names.reads_arguments, expr })
+    let Names { reassigned, reads_arguments, iterator_calls, .. } = names;
+    Ok(Parsed {
+        start,
+        sub_kernel,
+        reassigned,
+        reads_arguments,
+        iterator_calls,
+        seems_compiled_down: seems_compiled_down(text),
+        expr,
+    })
 }
 
 enum Failure {
@@ -221,6 +240,7 @@ struct Names {
     /// `var` may declare a name again, be it that of another `var` or of a parameter.
     declared: FxHashSet<String>,
     reads_arguments: bool,
+    iterator_calls: FxHashSet<Span>,
     in_target: bool,
     in_lexical_declaration: bool,
 }
@@ -228,6 +248,16 @@ struct Names {
 impl Visit for Names {
     fn visit_ident(&mut self, ident: &Ident) {
         self.reads_arguments |= ident.sym == "arguments";
+    }
+
+    fn visit_stmts(&mut self, stmts: &[Stmt]) {
+        self.iterator_calls.extend(stmts.windows(2).filter_map(|pair| iterator_call(Some(&pair[0]), &pair[1])));
+        stmts.visit_children_with(self);
+    }
+
+    fn visit_stmt(&mut self, stmt: &Stmt) {
+        self.iterator_calls.extend(iterator_call(None, stmt));
+        stmt.visit_children_with(self);
     }
 
     fn visit_binding_ident(&mut self, ident: &BindingIdent) {

@@ -100,9 +100,8 @@ impl<'a> Lowering<'a> {
                 let reference = self.reference(expr)?;
                 self.assign(&reference, &value, expr.span())
             }
-            Pat::Rest(_) | Pat::Invalid(_) => {
-                Err(self.unsupported(pat.span(), "`...` in patterns and parameters", "Name each element."))
-            }
+            Pat::Rest(rest) => self.bind(&rest.arg, value, initializes),
+            Pat::Invalid(_) => Err(self.unsupported(pat.span(), "this pattern", "Name each element.")),
         }
     }
 
@@ -115,6 +114,11 @@ impl<'a> Lowering<'a> {
     pub(super) fn bind_array(&mut self, array: &'a ArrayPat, value: &Val<'a>, initializes: bool) -> Result<()> {
         for (position, element) in array.elems.iter().enumerate() {
             let Some(element) = element else { continue };
+            if element.is_rest() {
+                let rest = self.spread(value, array.span)?.into_iter().skip(position).collect();
+                let rest = self.array_of(rest, element.span())?;
+                return self.bind(element, rest, initializes);
+            }
             let index = self.b.constant(position as i32);
             let is_present = match element.is_assign() {
                 true => self
@@ -159,7 +163,7 @@ impl<'a> Lowering<'a> {
                     self.assign_name(&key.id, item, initializes, key.span)?;
                 }
                 ObjectPatProp::Rest(rest) => {
-                    return Err(self.unsupported(rest.span, "`...` in patterns and parameters", "Name each property."));
+                    return Err(self.unsupported(rest.span, "`...` in an object's pattern", "Name each field."));
                 }
             }
         }

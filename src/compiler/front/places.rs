@@ -245,7 +245,8 @@ impl<'a> Lowering<'a> {
             }
             (Place::View { holder, indices }, Val::View(view)) => {
                 set(holder.which, view.which);
-                indices.iter().zip(&view.indices).for_each(|(local, index)| set(*local, *index));
+                let given = view.indices.iter().rev().copied().chain(std::iter::repeat(b.constant(0)));
+                indices.iter().rev().zip(given).for_each(|(local, index)| set(*local, index));
             }
             (Place::View { holder, .. }, _) => set(holder.which, self.is_undefined(value).select(b.constant(-1), -2)),
             (Place::List(list), Val::List(source)) => {
@@ -271,8 +272,12 @@ impl<'a> Lowering<'a> {
         match (a, b) {
             (Shape::Primitive, Shape::Primitive) => Some(Shape::Primitive),
             (Shape::View { arrays, depth }, Shape::View { arrays: others, depth: other_depth })
-                if depth == other_depth && self.arrays[arrays[0]].is_like(&self.arrays[others[0]]) =>
+                if self.rank(arrays) - depth == self.rank(others) - other_depth
+                    && self.arrays[arrays[0]].is_like(&self.arrays[others[0]]) =>
             {
+                if other_depth > depth {
+                    return self.join_shapes(b, a);
+                }
                 let added = others.iter().filter(|array| !arrays.contains(array));
                 Some(Shape::View { arrays: arrays.iter().chain(added).copied().collect(), depth: *depth })
             }

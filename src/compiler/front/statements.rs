@@ -1,5 +1,6 @@
 use super::Lowering;
 use super::control::LoopParts;
+use super::iterators::Iteration;
 use super::nesting::MAX_NESTING;
 use crate::error::{Code, Result};
 use swc_common::Spanned;
@@ -48,6 +49,7 @@ impl<'a> Lowering<'a> {
             Stmt::DoWhile(each) => {
                 self.repeat(names, LoopParts { tests_last: true, ..parts(Some(&each.test), &each.body) })
             }
+            Stmt::For(each) if let Some(iteration) = Iteration::of(each) => self.iterate(names, iteration),
             Stmt::For(each) => self.scoped(self.frame.scope, |this| {
                 match &each.init {
                     Some(VarDeclOrExpr::VarDecl(declaration)) => {
@@ -88,6 +90,7 @@ impl<'a> Lowering<'a> {
                 "`for...in` and `for await`",
                 "Use `for...of`, or count an index up to the array's `length`.",
             )),
+            Stmt::Try(attempt) if Iteration::inside(attempt).is_some() => self.statements(&attempt.block.stmts),
             Stmt::Throw(_) | Stmt::Try(_) => Err(self.unsupported(
                 span,
                 "exceptions",

@@ -10,6 +10,16 @@ use swc_ecma_ast::*;
 /// The helpers with which TypeScript, Babel and swc take the first elements of an array.
 const ARRAY_HELPERS: [&str; 3] = ["__read", "_slicedToArray", "_sliced_to_array"];
 
+/// Whether `text` has marks that a compiler to ES5 leaves beside what kernels do not support.
+pub fn seems_compiled_down(text: &str) -> bool {
+    let helpers =
+        ["_createForOf", "_toConsumable", "_toArray", "_objectSpread", "__spread", "__assign", "__read", "__rest"];
+    helpers
+        .iter()
+        .chain(&["var _loop", ".apply(", "arguments[_", "=== void 0 ?", "Symbol.iterator"])
+        .any(|mark| text.contains(mark))
+}
+
 /// Istanbul's `cov_1a2b().s[0]` and `cov_1a2b().b[0][1]`, which are only ever incremented.
 pub fn is_coverage_counter(expr: &Expr) -> bool {
     match expr {

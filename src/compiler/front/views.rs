@@ -35,11 +35,10 @@ pub enum Origin {
 }
 
 impl Array {
-    /// Whether one variable can stand for either array.
+    /// Whether one variable can stand for a row of either array, given as many axes in both rows.
     pub fn is_like(&self, other: &Array) -> bool {
         let holds_numbers = |array: &Array| matches!(array.cells, Cells::Numbers | Cells::Flat);
-        self.extents.len() == other.extents.len()
-            && (self.cells == other.cells || (holds_numbers(self) && holds_numbers(other)))
+        self.cells == other.cells || (holds_numbers(self) && holds_numbers(other))
     }
 
     pub fn is_local(&self) -> bool {
@@ -50,6 +49,7 @@ impl Array {
 #[derive(Clone)]
 pub struct View<'a> {
     /// The arrays that it may be, and which of them it is. -1 stands for `undefined`, and -2 for `null`.
+    /// The first has the most axes. The others count as having leading axes of length 1 to match.
     pub arrays: Rc<[usize]>,
     pub which: Term<'a>,
     pub indices: Vec<Term<'a>>,
@@ -77,9 +77,19 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    pub(super) fn rank(&self, arrays: &[usize]) -> usize {
+        self.arrays[arrays[0]].extents.len()
+    }
+
+    /// The length of `axis` in `array`, which is one of `arrays`.
+    fn extent_among(&self, arrays: &[usize], array: usize, axis: usize) -> Extent {
+        let extents = &self.arrays[array].extents;
+        (axis + extents.len()).checked_sub(self.rank(arrays)).map_or(Extent::Fixed(1), |own| extents[own])
+    }
+
     /// The length of the next axis, if it is one and the same, and no more than `most` unless it is fixed.
     pub(super) fn common_length(&mut self, arrays: &[usize], depth: usize, most: usize) -> Option<usize> {
-        let extents: Vec<Extent> = arrays.iter().map(|array| self.arrays[*array].extents[depth]).collect();
+        let extents: Vec<Extent> = arrays.iter().map(|array| self.extent_among(arrays, *array, depth)).collect();
         let length = self.present_length(extents[0]);
         let is_short = length <= most || matches!(extents[0], Extent::Fixed(_));
         (is_short && extents.into_iter().all(|extent| self.pin(extent) == length)).then_some(length)
@@ -87,7 +97,7 @@ impl<'a> Lowering<'a> {
 
     /// The length of a row of numbers that is short enough to be named element by element.
     pub(super) fn short_length(&mut self, view: &View<'a>) -> Option<usize> {
-        let is_innermost = view.indices.len() + 1 == self.arrays[view.arrays[0]].extents.len();
+        let is_innermost = view.indices.len() + 1 == self.rank(&view.arrays);
         is_innermost.then(|| self.common_length(&view.arrays, view.indices.len(), MAX_COPIED_ROW))?
     }
 
@@ -96,13 +106,13 @@ impl<'a> Lowering<'a> {
         let is_constant =
             |array: &usize| matches!(self.arrays[*array].origin, Origin::Input) && !self.known.shared.contains(array);
         let length = arrays.iter().all(is_constant).then(|| self.common_length(arrays, depth, MAX_COPIED_ROW))??;
-        let is_innermost = depth + 1 == self.arrays[arrays[0]].extents.len();
+        let is_innermost = depth + 1 == self.rank(arrays);
         let item = if is_innermost { Shape::Primitive } else { self.shape_as_list(arrays, depth + 1)? };
         Some(Shape::List(vec![item; length], None))
     }
 
     fn axis_length(&self, view: &View<'a>, axis: usize) -> Term<'a> {
-        view.choose(|array| self.b.extent(self.arrays[array].extents[axis]))
+        view.choose(|array| self.b.extent(self.extent_among(&view.arrays, array, axis)))
     }
 
     pub(super) fn view_length(&self, view: &View<'a>) -> Term<'a> {
@@ -127,6 +137,7 @@ impl<'a> Lowering<'a> {
         let (b, zero) = (self.b, self.b.constant(0));
         let number = view.choose(|array| {
             let Array { buffer, element, cells, extents, origin, .. } = &self.arrays[array];
+            let indices = &indices[indices.len() - extents.len()..];
             let stored = match origin {
                 Origin::Local { .. } => self.local_offset(view, array, indices[0]).unary(Op::Read(*buffer)),
                 _ if self.known.shared.contains(&array) => b.atomic(AtomicOp::Load, *buffer, [indices[0], zero, zero]),
@@ -144,7 +155,9 @@ impl<'a> Lowering<'a> {
         });
         let of_number = Primitive::from(number).tag;
         let tag = view.choose(|array| match self.arrays[array].origin {
-            Origin::Local { tags: Some(tags), .. } => self.local_offset(view, array, indices[0]).unary(Op::Read(tags)),
+            Origin::Local { tags: Some(tags), .. } => {
+                self.local_offset(view, array, indices[indices.len() - 1]).unary(Op::Read(tags))
+            }
             _ => of_number,
         });
         Primitive { number, tag, is_unshaped: false }
@@ -195,11 +208,10 @@ impl<'a> Lowering<'a> {
 
     /// An array of one number counts as that number, as it does in JavaScript's arithmetic.
     pub(super) fn only_element(&mut self, view: &View<'a>) -> Option<Term<'a>> {
-        let lengths: Vec<Extent> =
-            view.arrays.iter().flat_map(|array| &self.arrays[*array].extents[view.indices.len()..]).copied().collect();
-        lengths.into_iter().all(|length| self.pin(length) == 1).then(|| {
+        let rank = self.rank(&view.arrays);
+        (view.indices.len()..rank).all(|axis| self.common_length(&view.arrays, axis, 1) == Some(1)).then(|| {
             let mut indices = view.indices.clone();
-            indices.resize(self.arrays[view.arrays[0]].extents.len(), self.b.constant(0));
+            indices.resize(rank, self.b.constant(0));
             self.load(view, &indices).number
         })
     }
