@@ -10,7 +10,7 @@ module.exports = [
   { files: ['__test__/fixtures/jest/**', 'examples/**/*.test.js'], languageOptions: { globals: globals.jest } },
   // These kernels use JavaScript's awkward corners on purpose.
   {
-    files: ['__test__/support/corpus.js'],
+    files: ['__test__/support/corpus/{control,functions}.js'],
     rules: { 'no-fallthrough': 'off', 'no-redeclare': 'off', 'no-undef': 'off', 'no-unused-vars': 'off' },
   },
 ];

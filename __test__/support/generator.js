@@ -286,7 +286,10 @@ class Generator {
       this.counters.push(i);
       return this.block(depth - (bound === 19 ? 2 : 1));
     });
+    // Cells leave at different times, each with what it last computed.
+    const last = this.numbers.length ? `${this.pick(this.numbers)} = u8[${i}] % ${LIMIT};` : '';
     return this.pick([
+      `let ${i} = x & 7; ${label}: do { ${body} ${last} } while (++${i} < 6${extra});`,
       `${label}: for (let ${i} = 0; ${i} < ${bound}${extra}; ${i}++) ${body}`,
       `${label}: for (var ${i} = ${bound}; ${i} > 0; ${i} -= 2) ${body}`,
       `${label}: for (let ${i} = x - 1; ${i} <= x + 1; ${i}++) ${body}`,

@@ -7,7 +7,8 @@ use super::*;
 
 const MATRIX: InputType = InputType::Array { element: Element::F32, rank: 2, cells: Cells::Numbers };
 const WORDS: InputType = InputType::Array { element: Element::I32, rank: 1, cells: Cells::Numbers };
-const DESKTOP: glsl::Target = glsl::Target { is_es: false, loop_budget: None, max_group_size: 256, samplers: 0 };
+const DESKTOP: glsl::Target =
+    glsl::Target { is_es: false, loop_budget: None, leaks_loop_values: false, max_group_size: 256, samplers: 0 };
 
 /// For an output of 64 by 64 cells, with every other size and number 64 too.
 fn source(kernel: &str, inputs: &[InputType]) -> Program {

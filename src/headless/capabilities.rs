@@ -32,21 +32,23 @@ impl Capabilities {
         // SAFETY: the context is current, and GL 4.3 and ES 3.1 both define these queries.
         unsafe {
             let renderer = gl.get_parameter_string(glow::RENDERER);
+            let is_llvmpipe = renderer.contains("llvmpipe");
             let limit = |name: u32| gl.get_parameter_i32(name) as u32 as usize;
             let by_axis = |name: u32, axis: u32| gl.get_parameter_indexed_i32(name, axis) as u32 as usize;
             Capabilities {
                 is_software: SOFTWARE_RENDERERS.iter().any(|name| renderer.contains(name)),
                 target: Target {
                     is_es: gl.version().is_embedded,
-                    loop_budget: renderer.contains("llvmpipe").then_some(65000.0),
+                    loop_budget: is_llvmpipe.then_some(65000.0),
+                    leaks_loop_values: is_llvmpipe,
                     // llvmpipe reads a storage block one lane at a time, but a texture in whole vectors.
-                    samplers: if renderer.contains("llvmpipe") && !gl.version().is_embedded { 16 } else { 0 },
+                    samplers: if is_llvmpipe && !gl.version().is_embedded { 16 } else { 0 },
                     max_group_size: limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS)
                         .min(by_axis(glow::MAX_COMPUTE_WORK_GROUP_SIZE, 0))
                         .min(by_axis(glow::MAX_COMPUTE_WORK_GROUP_SIZE, 1)) as u32,
                 },
                 // llvmpipe ignores the conditions of branches past 80, and adds a few of its own.
-                max_nesting: if renderer.contains("llvmpipe") { 72 } else { usize::MAX },
+                max_nesting: if is_llvmpipe { 72 } else { usize::MAX },
                 max_bindings: limit(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
                     .min(limit(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS))
                     .min(limit(glow::MAX_COMBINED_SHADER_OUTPUT_RESOURCES)),

@@ -15,7 +15,7 @@ use crate::error::Result;
 use expressions::{output_size, type_name};
 use std::collections::BTreeSet;
 
-/// `uvec4[]`: each parameter as `param_words` gives it, after the first cell of the dispatch.
+/// `uvec4[]`: each parameter as `param_words` gives it, after the first cell of the dispatch and a 2.
 pub const PARAMS_UNIFORM: &str = "gpurs_params";
 /// The status of a run in which the driver ended loops early. Other statuses are traps.
 pub const STATUS_LOOPS_CUT: u32 = 255;
@@ -25,6 +25,8 @@ pub struct Target {
     pub is_es: bool,
     /// The driver silently ends all loops once a shader run has had this many iterations.
     pub loop_budget: Option<f64>,
+    /// The driver goes on computing a loop's values for lanes that have left it, and lets later code see them.
+    pub leaks_loop_values: bool,
     pub max_group_size: u32,
     /// How many inputs may be read as buffer textures, where that is faster than a storage block.
     pub samplers: usize,
@@ -88,7 +90,7 @@ pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     }
     let reduces = interface.outputs.iter().any(|output| output.reduce.is_some());
     let (cell, nesting) =
-        statements::cell(if reduces { "gpurs_run" } else { "main" }, program, &bindings, checks_loops);
+        statements::cell(if reduces { "gpurs_run" } else { "main" }, program, &bindings, target, checks_loops);
     if reduces {
         let [declarations, main] = results::reduce(&interface.outputs, group_size, &output_size());
         lines.extend([declarations, cell, main]);

@@ -3,7 +3,7 @@
 
 use super::expressions::{expression, literal, output_size, param, type_name};
 use super::results::store;
-use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT};
+use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT, Target};
 use crate::compiler::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -12,7 +12,13 @@ use std::collections::BTreeSet;
 const LONGEST_CHAIN: usize = 8;
 
 /// Gives the function, and how deeply it nests.
-pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: bool) -> (String, usize) {
+pub fn cell(
+    name: &str,
+    program: &Program,
+    bindings: &[Binding],
+    target: Target,
+    checks_loops: bool,
+) -> (String, usize) {
     let (has_status, results) = (bindings.contains(&Binding::Status), program.params(Program::ROOT));
     let mut writer = Writer {
         program,
@@ -22,6 +28,7 @@ pub fn cell(name: &str, program: &Program, bindings: &[Binding], checks_loops: b
         names: FxHashMap::default(),
         hoisted: FxHashSet::default(),
         bindings,
+        target,
     };
     writer.open(format!("void {name}() {{"));
     writer.line(format!("ivec3 gpurs_size = {};", output_size()));
@@ -70,6 +77,7 @@ struct Writer<'a> {
     /// Declared ahead of their definitions.
     hoisted: FxHashSet<Value>,
     bindings: &'a [Binding],
+    target: Target,
 }
 
 impl Writer<'_> {
@@ -183,6 +191,12 @@ impl Writer<'_> {
                         self.define(*param, &init);
                     }
                     self.open("for (;;) {");
+                    if self.target.leaks_loop_values {
+                        // Never taken. With it, nothing in the body dominates what follows the loop, so
+                        // values leave only through variables, whose writes the driver does mask.
+                        // Each loop has its own test, or an outer one's would prove it false.
+                        self.line(format!("if ({PARAMS_UNIFORM}[0].w == {}u) break;", 3 + each.repeat.index()));
+                    }
                     let inside = Position { falls_to: each.repeat, open: &[each.repeat], loop_exit: Some(each.exit) };
                     let inner = self.block(&each.body.stmts, &each.body.end, inside);
                     self.close();

@@ -1,0 +1,143 @@
+'use strict';
+const { input } = require('../../..');
+const { ROWS, lines, on, scrambled } = require('./data');
+
+module.exports = [
+  [
+    'objects alias, and spreading copies',
+    function () {
+      const a = { x: this.thread.x, inner: { y: 1 } };
+      const [b, c] = [a, { ...a }];
+      b.x += 10;
+      c.inner.y++;
+      return [a.x, c.x, a.inner.y, +(a === b) + 2 * (a === c)];
+    },
+    on(5),
+  ],
+  [
+    'objects pass through functions and loops, in any order of fields',
+    function (rows) {
+      const better = (best, value, at) => (best === null || value > best.value ? { at, value } : best);
+      let best = null;
+      for (let at = 0; at < rows[0].length; at++) best = better(best, rows[this.thread.x][at], at);
+      const { value, at: index, missing = 4 } = this.thread.x ? best : { value: -1, at: -1 };
+      return [value, index, missing];
+    },
+    on(41),
+    ROWS,
+  ],
+  [
+    'an array of objects, at a computed index',
+    function () {
+      const balls = [
+        { r: 1, length: 2, hit: false },
+        { r: 3, length: 4, hit: false },
+      ];
+      balls[this.thread.x % 2].hit = true;
+      let sum = 0;
+      for (const { r, length, hit } of balls) if (hit === true) sum += r * length;
+      return sum;
+    },
+    on(4),
+  ],
+  [
+    'for...of over rows, with labels, and into an outer variable',
+    function (m) {
+      let [sum, last] = [0, -1];
+      rows: for (const row of m) {
+        for (last of row) {
+          if (last === this.thread.x) continue rows;
+          if (sum > 900) break rows;
+          sum += last;
+        }
+      }
+      for (var [p, q] of [
+        [1, 2],
+        [3, 4],
+      ])
+        sum += p * q;
+      return [sum, last, q];
+    },
+    on(23),
+    input(ROWS.flat(), [25, 41]),
+  ],
+  [
+    'what starts as null or undefined becomes an array further down a loop',
+    function (n) {
+      let before = null;
+      let total = 0;
+      let count;
+      for (let step = 0; step < n; step++) {
+        if (before) {
+          const [first] = before;
+          for (const item of before) total += item * first;
+        }
+        total += count ?? 100;
+        count = step;
+        before = step % 2 ? new Float32Array([step, this.thread.x]) : null;
+      }
+      return total;
+    },
+    on(9),
+    7,
+  ],
+  [
+    'holes and null fields take arrays and objects',
+    function (v) {
+      const points = new Array(3);
+      const grid = new Array(2);
+      for (let index = 0; index < 3; index++) points[index] = { x: v[index], y: this.thread.x };
+      for (let row = 0; row < 2; row++) grid[row] = new Array(3).fill(row);
+      grid[1][this.thread.x] = 9;
+      const found = { best: null, changes: 0 };
+      for (const point of points) {
+        if (found.best === null || point.x * point.y > found.best.x)
+          [found.best, found.changes] = [point, found.changes + 1];
+      }
+      const x = found.best.x;
+      if (this.thread.x === 1) found.best = null;
+      return [
+        x,
+        found.changes,
+        grid[1][1],
+        (found.best === null) + 2 * (found.best === undefined) + 4 * (found.best == undefined),
+      ];
+    },
+    on(3),
+    [2, 1, 5],
+  ],
+  [
+    'options with defaults',
+    function (v) {
+      const total = ({ a = 1, b = 2 } = {}) => 10 * a + b;
+      return [total(), total({ a: v[this.thread.x] }), total({ b: 0 })];
+    },
+    on(2),
+    [3, 4],
+  ],
+  [
+    'swaps',
+    function () {
+      let [a, b] = [this.thread.x, 2];
+      const [list, memory] = [[1, 2, 3], new Float32Array([4, 5, 6])];
+      const i = this.thread.x % 3;
+      [a, b] = [b, a];
+      [list[i], list[0]] = [list[0], list[i]];
+      [memory[i], memory[2]] = [memory[2], memory[i]];
+      return [a - b, list[0], memory[2], memory[i]];
+    },
+    on(7),
+  ],
+  [
+    'a hundred ways out',
+    `function (v) { ${lines(100, (n) => `if (v[this.thread.x] === ${n}) return v[${n}] + 0.5;`)} }`,
+    on(120),
+    Array.from({ length: 120 }, (_, n) => 119 - n),
+  ],
+  [
+    'a hundred cases',
+    `function (v) { let r = -1; switch (this.thread.x) { ${lines(100, (n) => `case ${n}: r = v[${n}]; break;`)} } return r; }`,
+    on(120),
+    scrambled(100),
+  ],
+];
