@@ -140,4 +140,23 @@ module.exports = [
     on(120),
     scrambled(100),
   ],
+  [
+    'an element belongs to the array that was there before its index and value were computed',
+    function () {
+      let [front, back] = [{ count: 1 }, { count: 2 }];
+      const state = { near: [1, 2], far: [3, 4] };
+      const turn = () => {
+        if (this.thread.x % 3 === 0) return 0;
+        [front, back] = [back, front];
+        [state.near, state.far] = [state.far, state.near];
+        return 1;
+      };
+      front.count += 10 + turn();
+      state.near[turn()] = 20;
+      const read = state.near[turn()];
+      state.far[0] = ((state.far = [7, 8]), 9);
+      return [front.count * 100 + back.count, state.near[0] * 100 + state.near[1], state.far[0], read];
+    },
+    on(7),
+  ],
 ];

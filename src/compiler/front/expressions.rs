@@ -124,7 +124,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn update(&mut self, update: &'a UpdateExpr) -> Result<Val<'a>> {
-        let reference = self.reference(&update.arg)?;
+        let reference = self.reference(&update.arg, None)?;
         let before = self.read_reference(&reference, update.span)?;
         let before = self.number(&before, update.span)?;
         let after = if update.op == UpdateOp::PlusPlus { before + 1.0 } else { before - 1.0 };
@@ -136,8 +136,8 @@ impl<'a> Lowering<'a> {
         let AssignExpr { span, op, left, right } = assignment;
         let reference = match left {
             AssignTarget::Simple(SimpleAssignTarget::Ident(name)) => Reference::Name(&name.id),
-            AssignTarget::Simple(SimpleAssignTarget::Member(member)) => self.element_reference(member)?,
-            AssignTarget::Simple(SimpleAssignTarget::Paren(inner)) => self.reference(&inner.expr)?,
+            AssignTarget::Simple(SimpleAssignTarget::Member(member)) => self.element_reference(member, Some(right))?,
+            AssignTarget::Simple(SimpleAssignTarget::Paren(inner)) => self.reference(&inner.expr, Some(right))?,
             AssignTarget::Pat(AssignTargetPat::Array(array)) => {
                 let value = self.expression(right)?;
                 return self.bind_array(array, &value, false).map(|()| value);

@@ -7,13 +7,43 @@ use crate::compiler::ir::{Op, Term};
 use crate::error::{Error, Result};
 use swc_common::{Span, Spanned};
 use swc_ecma_ast::*;
+use swc_ecma_visit::{Visit, VisitWith};
 
 pub enum Key<'a> {
     Name(&'a str),
     Index(Term<'a>),
 }
 
+/// Whether evaluating `expr` might put another array or object in some variable or field.
+fn may_assign(expr: &Expr) -> bool {
+    struct Finder(bool);
+
+    impl Visit for Finder {
+        fn visit_assign_expr(&mut self, _: &AssignExpr) {
+            self.0 = true;
+        }
+
+        fn visit_callee(&mut self, callee: &Callee) {
+            let member = callee.as_expr().and_then(|callee| callee.as_member());
+            self.0 |= !member.is_some_and(|member| member.obj.is_ident_ref_to("Math"));
+        }
+    }
+
+    let mut finder = Finder(false);
+    expr.visit_with(&mut finder);
+    finder.0
+}
+
 impl<'a> Lowering<'a> {
+    /// The object of `member`, which stays the same while its key and then `assigned` are evaluated.
+    pub(super) fn object_of(&mut self, member: &'a MemberExpr, assigned: Option<&Expr>) -> Result<Val<'a>> {
+        let key = member.prop.as_computed().map(|key| &*key.expr);
+        match key.into_iter().chain(assigned).any(may_assign) {
+            true => self.expression(&member.obj),
+            false => self.peek_expression(&member.obj),
+        }
+    }
+
     pub(super) fn key(&mut self, property: &'a MemberProp) -> Result<Key<'a>> {
         match property {
             MemberProp::Ident(name) => Ok(Key::Name(&name.sym)),
@@ -50,7 +80,7 @@ impl<'a> Lowering<'a> {
         if let Some(element) = self.with_surplus_indices(member)? {
             return Ok(element);
         }
-        let object = self.peek_expression(&member.obj)?;
+        let object = self.object_of(member, None)?;
         let key = self.key(&member.prop)?;
         self.note_access(&member.obj);
         self.property(&object, &key, member.prop.span())

@@ -21,10 +21,10 @@ pub enum Reference<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn reference(&mut self, expr: &'a Expr) -> Result<Reference<'a>> {
+    pub(super) fn reference(&mut self, expr: &'a Expr, assigned: Option<&Expr>) -> Result<Reference<'a>> {
         match expr.unwrap_parens() {
             Expr::Ident(name) => Ok(Reference::Name(name)),
-            Expr::Member(member) => self.element_reference(member),
+            Expr::Member(member) => self.element_reference(member, assigned),
             other => Err(self.error(
                 other.span(),
                 "this cannot be assigned to",
@@ -33,8 +33,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn element_reference(&mut self, member: &'a MemberExpr) -> Result<Reference<'a>> {
-        let object = self.peek_expression(&member.obj)?;
+    pub(super) fn element_reference(
+        &mut self,
+        member: &'a MemberExpr,
+        assigned: Option<&Expr>,
+    ) -> Result<Reference<'a>> {
+        let object = self.object_of(member, assigned)?;
         let key = self.key(&member.prop)?;
         match (&object, self.as_index(&key)) {
             (Val::List(list), _) if list.fields.is_some() => {
@@ -97,7 +101,7 @@ impl<'a> Lowering<'a> {
                 self.bind(&default.left, value, initializes)
             }
             Pat::Expr(expr) => {
-                let reference = self.reference(expr)?;
+                let reference = self.reference(expr, None)?;
                 self.assign(&reference, &value, expr.span())
             }
             Pat::Rest(rest) => self.bind(&rest.arg, value, initializes),
