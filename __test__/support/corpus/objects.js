@@ -159,4 +159,26 @@ module.exports = [
     },
     on(7),
   ],
+  [
+    'fields and elements swap buffers, and take rows',
+    function (rows) {
+      const { x } = this.thread;
+      const life = { now: new Int32Array(8), next: new Int32Array(8) };
+      const pair = [new Float32Array(2), new Float32Array([x, 1])];
+      const best = { row: rows[0] };
+      const other = x % 2 ? life : { now: new Int32Array(8).fill(2), next: life.now };
+      life.now[x % 8] = 1;
+      for (let step = 0; step < x % 5; step++) {
+        for (let i = 0; i < 8; i++) life.next[i] = life.now[(i + 7) % 8] + 2 * life.now[(i + 1) % 8];
+        [life.now, life.next] = [life.next, life.now];
+        [pair[0], pair[1]] = [pair[1], pair[0]];
+        pair[0][1] += step;
+      }
+      if (x > 4) best.row = x > 8 ? rows[x] : new Uint8Array([7, 8, 9]);
+      if (x % 3 === 0) other.next = new Int32Array([4, 5]);
+      return [life.now[3] + 100 * life.next[1], pair[0][1] - pair[1][0], best.row[2], other.next.length];
+    },
+    on(21),
+    ROWS,
+  ],
 ];

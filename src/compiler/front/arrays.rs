@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::places::{Fields, List, Live, Place, Shape, SlotKey};
 use super::values::{Primitive, Val};
+use super::widening::may_be_copies;
 use crate::compiler::ir::{Op, Scalar, Term};
 use crate::error::Result;
 use std::ops::RangeInclusive;
@@ -23,7 +24,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn new_list(&mut self, values: &[Val<'a>]) -> Val<'a> {
-        let items = values.iter().map(|value| self.place_holding(value)).collect();
+        let items = values.iter().map(|value| self.item_holding(&value.shape(), value)).collect();
         self.list_of(items, None, Vec::new())
     }
 
@@ -35,14 +36,8 @@ impl<'a> Lowering<'a> {
             // Each value may be a large array, which is copied.
             self.check_size()?;
             let hole = value.is_surely_nullish().then(|| self.slot_key(span.shrink_to_lo()));
-            items.push(match hole.and_then(|key| self.known.shapes.get(&key).cloned()) {
-                Some(shape) => {
-                    let place = self.place(&shape);
-                    self.store(&place, &value, self.b.constant(true));
-                    place
-                }
-                None => self.place_holding(&value),
-            });
+            let shape = hole.and_then(|key| self.known.shapes.get(&key).cloned());
+            items.push(self.item_holding(&shape.unwrap_or_else(|| value.shape()), &value));
             holes.push(hole);
         }
         Ok(self.list_of(items, fields, holes))
@@ -133,10 +128,18 @@ impl<'a> Lowering<'a> {
             for (position, item) in
                 copy.items.iter().enumerate().filter(|(position, _)| known.is_none_or(|known| known == *position))
             {
-                let may_be_nothing = item.shape() != Shape::Fixed && (value.is_surely_nullish() || value.is_unshaped());
-                if may_be_nothing || self.join_shapes(&item.shape(), &value.shape()) == Some(item.shape()) {
+                let shape = item.shape();
+                let may_be_nothing = shape != Shape::Fixed && (value.is_surely_nullish() || value.is_unshaped());
+                let needed =
+                    if may_be_nothing { Some(shape.clone()) } else { self.join_shapes(&shape, &value.shape()) };
+                if needed.as_ref() == Some(&shape) {
                     self.store(item, value, is_same & index.eq(position as i32));
-                } else if is_itself && !self.widen_hole(list.holes.get(position).copied().flatten(), value) {
+                    continue;
+                }
+                let will_fit = needed.is_some_and(|needed| {
+                    may_be_copies(&shape, &list.items[position].shape()) && self.make_room(&shape, &needed)
+                });
+                if is_itself && !will_fit && !self.widen_hole(list.holes.get(position).copied().flatten(), value) {
                     let (before, now) = (self.describe(&self.peek(item)), self.describe(value));
                     return Err(self.error(
                         span,

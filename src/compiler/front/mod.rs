@@ -29,6 +29,7 @@ mod statements;
 mod toolchains;
 mod values;
 mod views;
+mod widening;
 
 pub use module::{FunctionSource, Module, Source};
 pub use native::{NativeSignature, NativeSource, native_signature};
@@ -64,6 +65,7 @@ pub fn lower(module: &Module, options: &Options, inputs: &[InputType], params: &
         let Lowering { learnt, forgets_shapes, postponed, pinned, .. } = lowering;
         if forgets_shapes {
             known.shapes.clear();
+            known.room.clear();
         }
         if learnt && !outcome.as_ref().is_err_and(|error| error.code == Code::Limit) {
             continue;
@@ -85,6 +87,8 @@ pub fn lower(module: &Module, options: &Options, inputs: &[InputType], params: &
 #[derive(Default)]
 struct Knowledge {
     shapes: FxHashMap<SlotKey, Shape>,
+    /// What an item of a list must be able to hold, by the array that it holds and that row's axes.
+    room: FxHashMap<(usize, usize), Shape>,
     /// The inputs that `Atomics` takes.
     shared: FxHashSet<usize>,
     /// The arrays in memory that the kernel makes. Shapes name them by position, after the inputs.

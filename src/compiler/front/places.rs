@@ -165,7 +165,7 @@ impl<'a> Lowering<'a> {
                 indices: (0..*depth).map(|_| integer(0)).collect(),
             },
             Shape::List(items, fields) => {
-                let items = items.iter().map(|item| self.place(item)).collect();
+                let items = items.iter().map(|item| self.item_place(item)).collect();
                 Place::List(self.register(List {
                     identity: integer(0),
                     items,
@@ -193,15 +193,6 @@ impl<'a> Lowering<'a> {
         View { holder: self.may_be_local(&view.arrays).then(|| self.holder(&view.arrays, view.which)), ..view }
     }
 
-    pub(super) fn place_holding(&mut self, value: &Val<'a>) -> Place<'a> {
-        if value.shape() == Shape::Fixed {
-            return Place::Fixed(value.clone());
-        }
-        let place = self.place(&value.shape());
-        self.store(&place, value, self.b.constant(true));
-        place
-    }
-
     /// What `place` holds now. An array is shared with the place, and so only good for immediate use.
     pub(super) fn peek(&self, place: &Place<'a>) -> Val<'a> {
         match place {
@@ -223,7 +214,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn keep(&mut self, value: Val<'a>) -> Val<'a> {
         match value {
             Val::List(_) => {
-                let copy = self.place_holding(&value);
+                let copy = self.item_holding(&value.shape(), &value);
                 self.peek(&copy)
             }
             Val::View(view) => Val::View(self.held(view)),
