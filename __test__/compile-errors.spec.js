@@ -30,6 +30,7 @@ const SOURCES = [
   'function (a) { return new Array(2.5)[0]; }',
   'function (a) { const rows = new Array(20); rows[0] = [1, 2]; }',
   'function (a) { let v = new Float32Array(2); if (a[0]) v = [1, 2]; return v; }',
+  'function (a) { const p = a[0] ? { x: 1 } : { x: [1, 2] }; }',
   'function (a) { const v = [1]; v.push(2); }',
   'function (a) { return Array.from(a)[0]; }',
   'function (a) { a.fill(0); }',

@@ -181,4 +181,24 @@ module.exports = [
     on(21),
     ROWS,
   ],
+  [
+    'a field is null on one path and an array on another',
+    function () {
+      const { x } = this.thread;
+      const hit = (ball) => {
+        if ((x + ball) % 3 === 0) return { distance: 99, normal: null, ball: { id: -1 } };
+        if (x % 5 === 0) return { distance: 98, normal: [0, 0], ball: undefined };
+        return { distance: (x * ball) % 7, normal: [ball, x], ball: { id: ball } };
+      };
+      const none = { distance: 50, normal: null, ball: null };
+      let best = none;
+      for (let ball = 0; ball < x % 4; ball++) {
+        const found = hit(ball);
+        if (found.distance < best.distance) best = found;
+      }
+      if (x > 15 && best.normal === null) best.normal = [8, 9];
+      return [best.distance, best.normal ? best.normal[0] : -1, best.ball ? best.ball.id : -2, none.normal ? 1 : 0];
+    },
+    on(23),
+  ],
 ];

@@ -52,19 +52,6 @@ impl<'a> Lowering<'a> {
         Val::List(self.register(List { identity, items, fields, is_copy: false, holes }))
     }
 
-    /// Gives whether the next attempt will make room for `value` in a hole.
-    fn widen_hole(&mut self, hole: Option<SlotKey>, value: &Val<'a>) -> bool {
-        let Some(key) = hole else { return false };
-        let shape = match self.known.shapes.get(&key).cloned() {
-            Some(known) => self.join_shapes(&known, &value.shape()),
-            None => Some(value.shape()),
-        };
-        let Some(shape) = shape.filter(|shape| *shape != Shape::Fixed) else { return false };
-        self.known.shapes.insert(key, shape);
-        self.learnt = true;
-        true
-    }
-
     /// As `peek`, for an element. An index out of range reads 0, as it does in arguments.
     pub(super) fn index_list(&mut self, list: &List<'a>, index: Term<'a>, span: Span) -> Result<Val<'a>> {
         if let Some(item) = index.constant().and_then(|index| list.items.get(index.int() as usize)) {
@@ -139,7 +126,7 @@ impl<'a> Lowering<'a> {
                 let will_fit = needed.is_some_and(|needed| {
                     may_be_copies(&shape, &list.items[position].shape()) && self.make_room(&shape, &needed)
                 });
-                if is_itself && !will_fit && !self.widen_hole(list.holes.get(position).copied().flatten(), value) {
+                if is_itself && !will_fit && !self.widen_hole(list, position, &value.shape()) {
                     let (before, now) = (self.describe(&self.peek(item)), self.describe(value));
                     return Err(self.error(
                         span,

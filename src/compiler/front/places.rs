@@ -348,8 +348,10 @@ impl<'a> Lowering<'a> {
                     self.known.shapes.insert(*key, shape);
                     self.learnt = true;
                 }
+                None if self.reconcile(*key, &held, value) => return Ok(()),
                 None => {
                     let (before, now) = (self.describe(&self.peek_slot(slot)), self.describe(value));
+                    let now = if now == before { "one with parts of other types".into() } else { now };
                     let problem = format!("{what} is {before} on one path and {now} on another");
                     return Err(self.error(
                         span,

@@ -4,7 +4,7 @@
 //! recorded by array: an item that holds the array can hold whatever took its place in any item.
 
 use super::Lowering;
-use super::places::{Place, Shape};
+use super::places::{List, Place, Shape, SlotKey};
 use super::values::Val;
 
 /// Whether items of these shapes could be copies of one.
@@ -19,6 +19,41 @@ pub fn may_be_copies(a: &Shape, b: &Shape) -> bool {
 }
 
 impl<'a> Lowering<'a> {
+    /// Gives whether the next attempt will make room for `shape` in an item that was written as `undefined` or `null`.
+    pub(super) fn widen_hole(&mut self, list: &List<'a>, position: usize, shape: &Shape) -> bool {
+        let Some(key) = list.holes.get(position).copied().flatten() else { return false };
+        let shape = match self.known.shapes.get(&key).cloned() {
+            Some(known) => self.join_shapes(&known, shape),
+            None => Some(shape.clone()),
+        };
+        let Some(shape) = shape.filter(|shape| *shape != Shape::Fixed) else { return false };
+        self.known.shapes.insert(key, shape);
+        self.learnt = true;
+        true
+    }
+
+    /// For a slot of the shape `held`, and a list that differs from it where one of them may be `null`.
+    /// Gives whether the next attempt will bring them closer.
+    pub(super) fn reconcile(&mut self, slot: SlotKey, held: &Shape, value: &Val<'a>) -> bool {
+        let (Shape::List(items, fields), Val::List(list)) = (held, value) else { return false };
+        if *fields != list.fields || items.len() != list.items.len() {
+            return false;
+        }
+        let mut items = items.clone();
+        for (position, (item, given)) in items.iter_mut().zip(list.items.iter().map(Place::shape)).enumerate() {
+            match self.join_shapes(item, &given) {
+                Some(_) => {}
+                // If that was no hole, the next attempt fails where it is assigned.
+                None if *item == Shape::Primitive && given != Shape::Fixed => *item = given,
+                None if given == Shape::Primitive && self.widen_hole(list, position, item) => {}
+                None => return false,
+            }
+        }
+        self.known.shapes.insert(slot, Shape::List(items, fields.clone()));
+        self.learnt = true;
+        true
+    }
+
     /// As `place`, for an item of a list.
     pub(super) fn item_place(&mut self, shape: &Shape) -> Place<'a> {
         let (mut shape, mut next) = (shape.clone(), 0);
