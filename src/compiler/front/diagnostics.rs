@@ -6,9 +6,27 @@ use crate::compiler::ir::Site;
 use crate::error::{Code, Error};
 use swc_common::Span;
 
+pub const BIGINT_FIX: &str = "Use numbers, with `Math.imul` and the bit operators for 32-bit arithmetic.";
+
 /// Where `span` starts in the text that begins at `start`.
 pub fn site_of(start: &Site, span: Span) -> Site {
     Site { offset: span.lo.0.saturating_sub(FIRST_POSITION) as usize, ..start.clone() }
+}
+
+/// What to write in place of a name that a kernel lacks. `constants` is no cure for JavaScript's own globals.
+pub fn fix_for_missing(name: &str) -> &'static str {
+    match name {
+        "console" => "A compiled kernel cannot print. Return the value, or run the kernel with `mode: 'dev'`.",
+        "parseInt" | "parseFloat" | "String" | "JSON" => {
+            "Kernels have no strings. Parse them before the call, and use `Math.trunc` to drop a fraction."
+        }
+        "Date" | "performance" => "Kernels have no clock. Pass the time as an argument.",
+        "Object" | "structuredClone" => "Name each field, or copy an object with `{ ...object }`.",
+        "BigInt" => BIGINT_FIX,
+        _ => {
+            "A kernel cannot see the variables around it. Pass a value as an argument or in `constants`, and a function with `addFunction`."
+        }
+    }
 }
 
 impl Lowering<'_> {

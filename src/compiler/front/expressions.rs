@@ -1,5 +1,6 @@
 use super::Lowering;
 use super::builtins::Builtin;
+use super::diagnostics::BIGINT_FIX;
 use super::parse::Callable;
 use super::patterns::Reference;
 use super::toolchains::{is_coverage_counter, loop_signal};
@@ -168,9 +169,7 @@ impl<'a> Lowering<'a> {
     fn unsupported_expression(&self, expr: &Expr) -> Error {
         let span: Span = expr.span();
         let (construct, fix) = match expr {
-            Expr::Lit(Lit::BigInt(_)) => {
-                ("BigInt", "Use numbers, with `Math.imul` and the bit operators for 32-bit arithmetic.")
-            }
+            Expr::Lit(Lit::BigInt(_)) => ("BigInt", BIGINT_FIX),
             Expr::Lit(_) | Expr::Tpl(_) | Expr::TaggedTpl(_) => {
                 ("strings and regular expressions", "Use numbers, such as character codes in a `Uint8Array`.")
             }

@@ -147,7 +147,17 @@ impl<'a> Lowering<'a> {
             (_, Key::Name(name)) => {
                 let problem =
                     format!("`{name}` is not a property that a kernel can read from {}", self.describe(object));
-                let fix = "Arrays have indices, `length` and `fill`. Write a loop in place of another array method.";
+                let fix = match object {
+                    _ if object.is_surely_nullish() => {
+                        "It is never an object or an array here. Give it one, or leave the read out."
+                    }
+                    Val::Primitive(_) => "A number has no properties or methods. Use `Math` and the operators.",
+                    Val::Function(_) => "Call the function directly.",
+                    _ if *name == "buffer" => {
+                        "Two arrays cannot share memory. Pass an argument as each type that the kernel reads."
+                    }
+                    _ => "Arrays have indices, `length` and `fill`. Write a loop in place of another array method.",
+                };
                 self.postpone(self.error(span, &problem, fix), object)
             }
         }

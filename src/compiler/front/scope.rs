@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::builtins::Builtin;
+use super::diagnostics::fix_for_missing;
 use super::parse::{Callable, nested_statements};
 use super::places::{Shape, Slot};
 use super::values::Val;
@@ -211,8 +212,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn not_defined(&self, name: &Ident) -> Error {
-        let fix = "A kernel cannot see the variables around it. Pass a value as an argument or in `constants`, and a function with `addFunction`.";
-        self.error(name.span, &format!("`{}` is not defined", name.sym), fix)
+        self.error(name.span, &format!("`{}` is not defined", name.sym), fix_for_missing(&name.sym))
     }
 
     /// Assigns to a variable. With `initializes`, this is its declaration.
