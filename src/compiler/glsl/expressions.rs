@@ -83,9 +83,12 @@ pub fn expression(program: &Program, bindings: &[Binding], def: &Def, args: &[St
         Op::Abs => call("abs"),
         Op::Min => call("min"),
         Op::Max => call("max"),
-        Op::Lesser => format!("{a} < {b} ? {a} : {b}"),
-        Op::Greater => format!("{a} > {b} ? {a} : {b}"),
+        // `precise` does not reach the condition of a `?:`, which Mesa would turn into `min` or `max`.
+        Op::Lesser => format!("mix({b}, {a}, {a} < {b})"),
+        Op::Greater => format!("mix({b}, {a}, {a} > {b})"),
         Op::Sqrt => call("sqrt"),
+        // Mesa subtracts the fraction of a double, and then finds that -Infinity is not below 0.
+        Op::Floor if from == Scalar::F64 => format!("isinf({a}) ? {a} : floor({a})"),
         Op::Floor => call("floor"),
         Op::Ceil => call("ceil"),
         Op::Trunc => call("trunc"),

@@ -6,6 +6,7 @@ mod expressions;
 mod results;
 mod statements;
 mod traps;
+mod zeros;
 
 use super::analysis::{Ranges, Stage};
 use super::ir::*;

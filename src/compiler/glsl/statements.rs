@@ -3,6 +3,7 @@
 
 use super::expressions::{expression, literal, output_size, param, type_name};
 use super::results::store;
+use super::zeros::{self, Zeros};
 use super::{Binding, PARAMS_UNIFORM, STATUS_LOOPS_CUT, Target};
 use crate::compiler::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +28,7 @@ pub fn cell(
         deepest: 0,
         names: FxHashMap::default(),
         hoisted: FxHashSet::default(),
+        zeros: Zeros::default(),
         bindings,
         target,
     };
@@ -38,6 +40,7 @@ pub fn cell(
         writer.line("if (gpurs_status[0] != 0) return;");
     }
     writer.line("int gpurs_leaving = 0;");
+    writer.line(zeros::declaration());
     writer.declare(Program::ROOT);
     writer.block(
         &program.body.stmts,
@@ -76,6 +79,7 @@ struct Writer<'a> {
     names: FxHashMap<Value, usize>,
     /// Declared ahead of their definitions.
     hoisted: FxHashSet<Value>,
+    zeros: Zeros,
     bindings: &'a [Binding],
     target: Target,
 }
@@ -165,7 +169,8 @@ impl Writer<'_> {
             match stmt {
                 Stmt::Let(value) => {
                     let def = self.program.def(*value);
-                    let args = self.names(&def.args);
+                    let mut args = self.names(&def.args);
+                    self.zeros.hide(self.program, *value, &mut args);
                     self.define(*value, &expression(self.program, self.bindings, def, &args));
                 }
                 Stmt::If(condition, body) => {
