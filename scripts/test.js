@@ -12,6 +12,7 @@ const GENERATED_CODE = [
   'random-kernels',
   'results',
   'shaders',
+  'special-values',
   'textures',
 ].map((name) => `__test__/${name}.spec.js`);
 
