@@ -22,3 +22,18 @@ for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of
   });
   test(`${title} [interpreter]`, (t) => check(t, interpreter()));
 }
+
+const listingOf = ([, source, settings, ...args]) =>
+  new GPU({ device: 'cpu' }).createKernel(source, settings).explain(...args).code;
+const avx2Test = listingOf(corpus[0]).includes('vzeroupper') ? test : test.skip;
+
+avx2Test('an AVX2 jump and its comparison end inside their 32-byte line', (t) => {
+  const jump = /^(\w+) {2}(?:(?:cmp|test) .*\n\w+ {2})?j\w+ .*\n(?=(\w+) {2})/gm;
+  const spans = corpus.flatMap((entry) => [...listingOf(entry).matchAll(jump)]);
+  const lineOf = (address) => parseInt(address, 16) >> 5;
+  t.true(spans.length > 100);
+  t.deepEqual(
+    spans.filter(([, start, end]) => lineOf(start) !== lineOf(end)).map(([text]) => text),
+    [],
+  );
+});

@@ -4,7 +4,8 @@ use super::code::{Arg, Flow, VirtualCode, Width};
 use crate::cpu::memory::MachineCode;
 use crate::error::{self, Result};
 use iced_x86::{
-    Code, Decoder, DecoderOptions, Encoder, Formatter, Instruction, IntelFormatter, MemoryOperand, OpKind, Register,
+    Code, Decoder, DecoderOptions, Encoder, Formatter, Instruction, IntelFormatter, MemoryOperand, Mnemonic, OpKind,
+    Register,
 };
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegClass, RegallocOptions};
 
@@ -13,6 +14,12 @@ const SAVED: [Register; 5] = [Register::RBX, Register::R12, Register::R13, Regis
 const PAGE: usize = 4096;
 /// Small enough for the stack of any thread.
 const MAX_FRAME: usize = 512 << 10;
+/// Intel's cores from Skylake to Cascade Lake cache no decoded code for a line in which a jump reaches the end.
+const DECODED_LINE: usize = 32;
+const LONGEST_JUMP: usize = 6;
+/// By length.
+const NOPS: [&[u8]; 6] =
+    [&[], &[0x90], &[0x66, 0x90], &[0x0F, 0x1F, 0], &[0x0F, 0x1F, 0x40, 0], &[0x0F, 0x1F, 0x44, 0, 0]];
 
 fn machine() -> MachineEnv {
     let set = |class: RegClass, numbers: &mut dyn Iterator<Item = usize>| {
@@ -46,6 +53,7 @@ pub fn encode(code: &VirtualCode, with_listing: bool) -> Result<MachineCode> {
         encoder: Encoder::new(64),
         bytes: code.constants.clone(),
         jumps: Vec::new(),
+        comparison: None,
     };
     writer.function(frame);
     let (bytes, entry) = (writer.bytes, code.constants.len());
@@ -82,15 +90,19 @@ struct Writer<'a> {
     bytes: Vec<u8>,
     /// The end of each jump, and the block that it goes to.
     jumps: Vec<(usize, usize)>,
+    /// The block's last instruction and its start, if the processor would fuse it with a jump.
+    comparison: Option<(Instruction, usize)>,
 }
 
 impl Writer<'_> {
     fn write(&mut self, instruction: std::result::Result<Instruction, iced_x86::IcedError>) {
         let instruction = instruction.expect("the operands suit the instruction");
-        let address = self.bytes.len() as u64;
+        let start = self.bytes.len();
+        self.comparison =
+            matches!(instruction.mnemonic(), Mnemonic::Cmp | Mnemonic::Test).then_some((instruction, start));
         self.encoder.set_buffer(std::mem::take(&mut self.bytes));
         self.encoder
-            .encode(&instruction, address)
+            .encode(&instruction, start as u64)
             .unwrap_or_else(|error| panic!("cannot encode {:?}: {error}", instruction.code()));
         self.bytes = self.encoder.take_buffer();
     }
@@ -118,6 +130,7 @@ impl Writer<'_> {
         let mut starts = vec![0; blocks.len()];
         for (position, block) in order.iter().enumerate() {
             starts[*block] = self.bytes.len();
+            self.comparison = None;
             self.block(*block, order.get(position + 1).copied());
         }
         for (end, block) in &self.jumps {
@@ -137,7 +150,25 @@ impl Writer<'_> {
         block
     }
 
+    /// Moves the next jump, with its comparison, to a new line if it would reach the end of this one.
+    fn align_jump(&mut self) {
+        let comparison = self.comparison;
+        let start = comparison.map_or(self.bytes.len(), |(_, start)| start);
+        let line_end = (start + 1).next_multiple_of(DECODED_LINE);
+        if self.bytes.len() + LONGEST_JUMP < line_end {
+            return;
+        }
+        self.bytes.truncate(start);
+        while self.bytes.len() < line_end {
+            self.bytes.extend(NOPS[(line_end - self.bytes.len()).min(NOPS.len() - 1)]);
+        }
+        if let Some((instruction, _)) = comparison {
+            self.write(Ok(instruction));
+        }
+    }
+
     fn jump(&mut self, code: Code, block: usize) {
+        self.align_jump();
         self.write(Instruction::with_branch(code, 0));
         self.jumps.push((self.bytes.len(), self.destination(block)));
     }
