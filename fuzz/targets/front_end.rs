@@ -82,7 +82,13 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     let mul_add = if is_es { MulAdd::Loose } else { MulAdd::Fused };
     let features = Features { mul_add, float64: doubles || !is_es, exact_division: !is_es, any_angle: !is_es };
     let program = optimize(&lowered.program, options.precision, features)?;
-    let target = glsl::Target { is_es, loop_budget: is_es.then_some(65000.0), max_group_size: 256, samplers: 1 };
+    let target = glsl::Target {
+        is_es,
+        loop_budget: is_es.then_some(65000.0),
+        leaks_loop_values: is_es,
+        max_group_size: 256,
+        samplers: 1,
+    };
     glsl::generate(&program, target).map(drop)
 }
 
