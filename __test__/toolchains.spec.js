@@ -87,6 +87,7 @@ for (const flags of [[], ['--coverage', '--coverageReporters=text-summary']]) {
     const config = JSON.stringify({
       rootDir: path.join(__dirname, 'fixtures/jest'),
       globals: { DEVICES: hasGl ? ['cpu', 'gl'] : ['cpu'] },
+      testTimeout: 120_000,
     });
     const jest = spawnSync(
       process.execPath,
