@@ -1,13 +1,12 @@
 'use strict';
-const { FunctionBuilder, FunctionNode } = require('./lib/function-builder');
-const { CPUKernel, WebAssemblyKernel } = require('./lib/cpu-kernels');
-const { GLKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel } = require('./lib/gl-kernels');
-const { GPU } = require('./lib/gpu');
-const { Input, input } = require('./lib/input');
-const { Kernel } = require('./lib/kernel');
-const { LIBRARY_KEY } = require('./lib/stored');
-const { Texture } = require('./lib/texture');
-const { alias, utils } = require('./lib/utils');
+const { FunctionBuilder, FunctionNode } = require('./lib/compat/function-builder');
+const { GLKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel } = require('./lib/compat/gl-kernels');
+const { GPU } = require('./lib/compat/gpu');
+const { CPUKernel, Kernel, WebAssemblyKernel } = require('./lib/compat/kernels');
+const { alias, utils } = require('./lib/compat/utils');
+const { Input, input } = require('./lib/data/input');
+const { LIBRARY_KEY } = require('./lib/data/stored');
+const { Texture } = require('./lib/data/texture');
 
 // One compiler serves every engine, so gpu.js's node for each back end is the same class.
 const CPUFunctionNode = FunctionNode;

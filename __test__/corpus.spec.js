@@ -1,13 +1,12 @@
 'use strict';
 const test = require('ava');
 const { GPU } = require('..');
-const { Device } = require('../lib/addon');
-const { Context } = require('../lib/context');
+const { testContext } = require('./support/test-devices');
 const corpus = require('./support/corpus');
 const { isEs, onEngines } = require('./support/engines');
 const { difference, evaluate, flat, interpreter } = require('./support/oracle');
 
-const arm = new Context(Device.arm());
+const arm = testContext('arm');
 
 for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of corpus) {
   const check = (t, gpu, engine) => {

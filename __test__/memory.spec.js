@@ -95,14 +95,22 @@ test('arguments that change while they are read reach no other memory', (t) => {
   );
   refused(Object.defineProperty(new Float32Array(1), 'length', { value: 4096 }), [1]);
   refused(Object.defineProperty(new Uint8Array(4096), Symbol.toStringTag, { value: 'Float64Array' }), [1]);
-  const texture = gpu.createKernel(() => 1, { output: [4096], pipeline: true })();
-  refused(
-    texture,
-    doing(() => texture.delete()),
+  // A texture and a program last until the call that has read them ends.
+  const fill = gpu.createKernel((value) => value, { output: [4096], pipeline: true, immutable: true });
+  const texture = fill(1);
+  t.is(
+    kernel(
+      texture,
+      doing(() => (texture.delete(), fill(50))),
+    )[4095],
+    2,
   );
-  refused(
-    [1],
-    doing(() => kernel.destroy()),
+  t.is(
+    kernel(
+      [5],
+      doing(() => (kernel.destroy(), gpu.createKernel(() => 9, { output: [1] })())),
+    )[0],
+    6,
   );
   let length = 1;
   refused(new Proxy([], { get: (_, key) => (key === 'length' ? (length *= 2) : [1]) }), 'text');

@@ -48,7 +48,7 @@ function runningSum(values) {
 }
 
 /**
- * @param {typeof import('../lib/gpu').GPU} GPU
+ * @param {typeof import('../lib/api/gpu').GPU} GPU
  * @param {number} device
  * @returns {string | null} What went wrong.
  */
@@ -67,7 +67,7 @@ function tryKernel(GPU, device) {
 function examineDevices(report) {
   // Loaded only now, so that a missing addon is reported like any other problem.
   const { Device } = require('../lib/addon');
-  const { GPU } = require('../lib/gpu');
+  const { GPU } = require('../lib/api/gpu');
   report.devices = Device.list().map((device, index) => ({ index, ...device, error: tryKernel(GPU, index) }));
   for (const { name, error } of report.devices) if (error) report.problems.push(`a kernel failed on ${name}: ${error}`);
 

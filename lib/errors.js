@@ -32,7 +32,15 @@ function describe(value) {
 }
 
 /**
- * Runs a call into the addon. Its errors belong to Node's main realm, which under Jest is not ours.
+ * The addon's errors belong to Node's main realm, which under Jest is not ours.
+ * @param {any} error
+ */
+function fromAddon({ code, message }) {
+  return failure(code?.startsWith('GPURS_') ? code : 'GPURS_ARGUMENT', message);
+}
+
+/**
+ * Runs a call into the addon.
  * @template T
  * @param {() => T} work
  * @returns {T}
@@ -41,8 +49,7 @@ function inThisRealm(work) {
   try {
     return work();
   } catch (error) {
-    const { code, message } = /** @type {{ code?: string, message: string }} */ (error);
-    throw failure(code?.startsWith('GPURS_') ? /** @type {Code} */ (code) : 'GPURS_ARGUMENT', message);
+    throw fromAddon(error);
   }
 }
 
@@ -54,4 +61,4 @@ function warnOnce(message) {
   warned.add(message);
 }
 
-module.exports = { badArgument, describe, failure, inThisRealm, warnOnce };
+module.exports = { badArgument, describe, failure, fromAddon, inThisRealm, warnOnce };

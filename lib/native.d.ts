@@ -38,22 +38,36 @@ export interface Parameters {
   takesMore: boolean;
 }
 
+export interface Usage {
+  parameters: Parameters;
+  constants: string[];
+  usesAtomics: boolean;
+  makesObjects: boolean;
+}
+
 export function parametersOf(sources: Sources): Parameters;
+export function usageOf(sources: Sources): Usage;
 export function reachableFrom(sources: Sources): string[];
 export function glslSignature(
   source: string,
   name: string,
 ): { result: string; types: string[]; names: string[] } | null;
 
-export function encodePng(pixels: ArrayBufferView, width: number, height: number): Buffer;
+export function encodePng(pixels: ArrayBufferView, width: number, height: number, depth: number): Buffer;
 
 export function createSlot(owner: object, group: number): number;
 export function listOwners(group: number): object[];
-export function usageOf(group: number): { programs: number; textures: number; textureBytes: number };
+export function memoryUsageOf(group: number): { programs: number; textures: number; textureBytes: number };
 export function releaseSlot(id: number): void;
 export function sweepSlots(): void;
 export function readSlot(id: number, into: ArrayBufferView): void;
-export function writeSlot(id: number, from: ArrayBufferView): void;
+export function writeSlot(id: number, from: ArrayBufferView, device?: Device): void;
+export function moveSlot(id: number, from: number, device: Device): void;
+export function overlaySlot(id: number, base: number, start: number, patch: number, patchStart: number): void;
+export function storeChanges(array: ArrayBufferView, before: number, after: number, first: number): void;
+export function slotEquals(id: number, array: ArrayBufferView): boolean;
+export function hashOf(array: ArrayBufferView): number;
+export function addressOf(array: ArrayBufferView): number;
 export function isAtHand(id: number): boolean;
 export function clearSlot(id: number, like: number): void;
 
@@ -63,6 +77,7 @@ export interface Settings {
   reduce?: string;
   checkBounds: boolean;
   graphical: boolean;
+  colorDepth: number;
   roundColorsDown: boolean;
   loopCap?: number;
   constants: string[];
@@ -70,8 +85,8 @@ export interface Settings {
 }
 
 export interface Layout {
-  id: number;
-  widths: number[];
+  number: number;
+  outputs: { part: number; field?: string; width?: number }[];
   written: number[];
 }
 
@@ -82,38 +97,42 @@ export interface Uniform {
   values: number[];
 }
 
-export function createProgram(id: number, sources: Sources, device: Device, settings: Settings): Parameters;
-export function layout(id: number, call: Float64Array): Layout;
-export function compile(id: number, call: Float64Array): void;
+export function createProgram(id: number, sources: Sources, device: Device, settings: Settings): void;
+export function layout(id: number, signature: Float64Array): Layout;
+export function compile(id: number, signature: Float64Array): void;
 export function explain(
   id: number,
-  call: Float64Array,
+  signature: Float64Array,
 ): { device: DeviceInfo; ir: string; code: string; gathers: string[] };
 export function setUniforms(id: number, uniforms: Uniform[]): void;
-export function createRunner(
-  isWorker: boolean,
-): (
-  id: number,
-  call: Float64Array,
-  layout: number,
-  timeout: number,
-  ...memory: (ArrayBufferView | number)[]
-) => boolean | string;
+export function createRunner(): (exchange: Float64Array, ...beside: ArrayBufferView[]) => undefined | false | string;
 
 export interface PlanSettings {
-  memory: number[];
   stages: { program: number; uniforms: Uniform[]; timeout: number }[];
-  wanted: number[];
+  fields: string[];
   timeout: number;
   threads: boolean;
 }
 
+export interface Ending {
+  pieces: { field?: string; width?: number; number?: number; slot?: number; owner?: object }[][];
+  fallback?: string;
+}
+
+export function runPlan(
+  words: Float64Array,
+  settings: PlanSettings,
+  arrays: ArrayBufferView[],
+  resultCount: number,
+  group: number,
+  isWorker: boolean,
+): Ending;
+
 export class Job {
-  static run(items: Float64Array, steps: Float64Array, settings: PlanSettings, onEnd: () => void): Job;
+  static run(words: Float64Array, settings: PlanSettings, results: ArrayBufferView[], onEnd: () => void): Job;
   static read(slot: number, into: ArrayBufferView, onEnd: () => void): Job;
   stop(): void;
-  finish(): { written: number[]; sizes: number[]; fallback?: string };
-  take(index: number, slot: number): void;
+  finish(group: number): Ending;
 }
 
 export function endJobs(): void;

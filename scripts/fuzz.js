@@ -3,15 +3,14 @@
 //   node scripts/fuzz.js [--engines interpreter,cpu,cranelift,cpu-f64,gl] [--from SEED] [--count N]
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
-const { Device } = require('../lib/addon');
-const { Context } = require('../lib/context');
+const { testContext } = require('../__test__/support/test-devices');
 const { checkRandomKernel } = require('../__test__/support/generator');
 const { interpreter } = require('../__test__/support/oracle');
 
 const ENGINES = {
   interpreter,
   cpu: () => new GPU({ device: 'cpu', fallback: false }),
-  cranelift: () => new GPU({ context: new Context(Device.portable()), fallback: false }),
+  cranelift: () => new GPU({ context: testContext('portable'), fallback: false }),
   'cpu-f64': () => new GPU({ mode: 'cpu', fallback: false }),
   gl: () => new GPU({ mode: 'headlessgl', fallback: false }),
 };

@@ -1,8 +1,7 @@
 'use strict';
 // Runs a kernel as plain JavaScript, with only the exceptions that the manual lists.
 const { GPU, Input } = require('../..');
-const { Device } = require('../../lib/addon');
-const { Context } = require('../../lib/context');
+const { testContext } = require('./test-devices');
 
 const isArray = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
 const depthOf = (value) => (isArray(value) ? 1 + depthOf(value[0]) : 0);
@@ -67,7 +66,7 @@ function evaluate(source, { output, constants = {}, functions = [], format, prec
 
 /** A `GPU` on the IR interpreter, which runs what the front end made with no optimisation. */
 function interpreter() {
-  return new GPU({ mode: 'cpu', context: new Context(Device.interpreter()), fallback: false });
+  return new GPU({ mode: 'cpu', context: testContext('interpreter'), fallback: false });
 }
 
 /** Describes the first number that differs, if one does. */

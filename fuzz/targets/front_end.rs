@@ -13,7 +13,7 @@ mod error;
 use compiler::analysis::Fact;
 use compiler::front::{FunctionSource, Module, Source, lower};
 use compiler::ir::{Element, ParamId, Reduction};
-use compiler::{Cells, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
+use compiler::{Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
 use libfuzzer_sys::fuzz_target;
 
 const EXTENT: f64 = 4.0;
@@ -34,7 +34,7 @@ fn type_of(name: &str) -> InputType {
         Some(b'y') => array(Element::U8, 1, Cells::Numbers),
         Some(b't') => array(Element::F32, 2, Cells::Flat),
         Some(b'e') => array(Element::F32, 2, Cells::Vectors),
-        Some(b'p') => array(Element::U8, 3, Cells::Pixels),
+        Some(b'p') => array(Element::U8, 3, Cells::Pixels { channels: 3 }),
         _ => array(Element::F32, 1, Cells::Numbers),
     }
 }
@@ -62,6 +62,7 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
         reduce: (is_converted && !graphical && text.len().is_multiple_of(2)).then_some(Reduction::Sum),
         loop_cap: caps_loops.then_some(100.0),
         constants: ["size", "values", "matrix", "on"].map(String::from).into(),
+        color_depth: if is_converted { ColorDepth::Sixteen } else { ColorDepth::Eight },
         round_colors_down: doubles,
     };
 

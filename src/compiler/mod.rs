@@ -11,7 +11,7 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
-pub use signature::{Cells, Features, Format, InputType, MulAdd, Options, Precision};
+pub use signature::{Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision};
 
 use crate::error::{Code, Result};
 use analysis::Stage;

@@ -39,6 +39,14 @@ impl Default for Format {
     }
 }
 
+/// The bits in a channel of a graphical kernel's pixel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ColorDepth {
+    #[default]
+    Eight = 8,
+    Sixteen = 16,
+}
+
 /// The settings that change what a kernel computes.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -47,6 +55,7 @@ pub struct Options {
     pub reduce: Option<Reduction>,
     pub checks_bounds: bool,
     pub graphical: bool,
+    pub color_depth: ColorDepth,
     pub round_colors_down: bool,
     pub loop_cap: Option<f64>,
     /// The inputs that follow the arguments.
@@ -61,8 +70,10 @@ pub enum Cells {
     Flat,
     /// Reading a row gives a small array of its own.
     Vectors,
-    /// Colour channels from 0 to 255, in rows that are stored top first.
-    Pixels,
+    /// An image, stored top row first. Its last axis has 1 to 4 channels of 8 or 16 bits, or of floats.
+    Pixels {
+        channels: usize,
+    },
 }
 
 /// An argument or a constant.

@@ -34,7 +34,13 @@ fn by_width<'a, Lane: Pod, Item: Pod>(
         1 => weave::<_, _, 1>(destination, std::array::from_fn(channel), convert),
         2 => weave::<_, _, 2>(destination, std::array::from_fn(channel), convert),
         3 => weave::<_, _, 3>(destination, std::array::from_fn(channel), convert),
-        _ => weave::<_, _, 4>(destination, std::array::from_fn(channel), convert),
+        4 => weave::<_, _, 4>(destination, std::array::from_fn(channel), convert),
+        _ => {
+            for position in 0..width {
+                let items = destination[position..].iter_mut().step_by(width);
+                items.zip(channel(position)).for_each(|(item, lane)| *item = convert(*lane));
+            }
+        }
     }
 }
 

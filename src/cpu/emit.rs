@@ -16,6 +16,7 @@ pub enum Service {
 pub const SERVICES: usize = 3;
 
 pub fn emit<A: Assembler>(program: &Program, lanes: usize, assembler: &mut A) {
+    assert!(lanes <= MAX_LANES, "a step of {lanes} cells would overrun the mailbox");
     let interface = &program.interface;
     let channels: usize = interface.outputs.iter().map(|output| output.width).sum();
     let pointers = (0..interface.buffers.len() + SERVICES + channels).map(|index| assembler.pointer(index)).collect();

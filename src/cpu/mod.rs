@@ -20,7 +20,7 @@ mod tuning;
 mod vectorize;
 
 use crate::compiler::analysis::WorstCase;
-use crate::compiler::ir::{BufferId, BufferKind, Def, Op, Program};
+use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program};
 use crate::compiler::{Features, with_deep_stack};
 use crate::engine::*;
 use crate::error::Result;
@@ -83,6 +83,8 @@ impl Engine for CpuEngine {
         let [interior, stacked] = tuning::interior_plans(&program, general).map(|plan| plan.map(body));
         Ok(Box::new(CpuKernel {
             target: self.target.clone(),
+            runs_here: self.target.runs_here(),
+            may_trap: program.body.may_trap(),
             cost: tuning::cost(&program),
             most_work: WorstCase::of(&program).work,
             private: tuning::private_buffers(&program),
@@ -113,6 +115,8 @@ struct Body {
 struct CpuKernel {
     target: Target,
     program: Program,
+    runs_here: bool,
+    may_trap: bool,
     cost: f64,
     most_work: f64,
     /// As `tuning::private_buffers` gives them.
@@ -131,6 +135,11 @@ impl CpuKernel {
         body.function.get_or_make(|| stop.while_compiling(compile))
     }
 
+    /// The fastest comes first.
+    fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.stacked.iter().chain(&self.interior).chain([&self.general])
+    }
+
     /// The body that has the most cells of one row in a step.
     fn widest(&self) -> &Body {
         self.interior.as_ref().unwrap_or(&self.general)
@@ -141,46 +150,72 @@ fn bytes_of<'a>(destination: &'a mut Destination) -> &'a mut [u8] {
     match destination {
         Destination::Host(bytes) => bytes,
         Destination::Stored(storage) => own::<HostStorage>(*storage).bytes_mut(),
+        Destination::Words(_) => unreachable!("only `Atomics` changes an array in place"),
     }
 }
 
+fn words_of<'a>(destination: &'a mut Destination) -> &'a [AtomicI32] {
+    if let Destination::Words(words) = destination {
+        return words;
+    }
+    let words: *mut [i32] = bytemuck::cast_slice_mut(bytes_of(destination));
+    // SAFETY: the types have the same layout, and the memory stays borrowed for as long as the result.
+    unsafe { &*(words as *const [AtomicI32]) }
+}
+
 impl Executable for CpuKernel {
-    fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
-        if !self.target.runs_here() {
+    fn interface(&self) -> &Interface {
+        &self.program.interface
+    }
+
+    unsafe fn run_unchecked(&self, call: Call<'_, '_>) -> Attempt<()> {
+        if !self.runs_here {
             return Err(Failure::Unsupported("the code is for another processor".into()));
         }
         /// Reads that are out of range go to element 0, even of an empty array.
         static NO_ELEMENTS: u64 = 0;
-        let (interface, shape) =
-            (&self.program.interface, vectorize::row_shape(self.general.plan.layout, call.size(), 1));
-        let mut inputs: Few<Cow<[u8]>> = Few::new();
-        for input in call.inputs {
-            inputs.push(input.to_host()?);
+        let shape = vectorize::row_shape(self.general.plan.layout, call.size(), 1);
+        let (buffers, outputs, shared) = Default::default();
+        let mut job = Job { kernel: self, params: call.params, shape, buffers, shared, outputs, stop: call.stop };
+        // The copies of textures that are on another device.
+        let mut fetched: Vec<Vec<u8>> = Vec::new();
+        for (index, buffer) in self.interface().buffers.iter().enumerate() {
+            job.buffers.push(match &buffer.kind {
+                BufferKind::Input => match call.inputs[index] {
+                    input if input.size() == 0 => (&raw const NO_ELEMENTS).cast(),
+                    Input::Host(bytes) => bytes.as_ptr(),
+                    Input::Shared(memory) => memory.as_ptr(),
+                    stored => match stored.to_host()? {
+                        Cow::Borrowed(bytes) => bytes.as_ptr(),
+                        Cow::Owned(bytes) => fetched.push_mut(bytes).as_ptr(),
+                    },
+                },
+                BufferKind::Table(bytes, _) => bytes.as_ptr(),
+                BufferKind::Shared | BufferKind::Private => std::ptr::null(),
+            });
         }
-        let buffers = interface.buffers.iter().enumerate().map(|(index, buffer)| match &buffer.kind {
-            BufferKind::Input if inputs[index].is_empty() => (&raw const NO_ELEMENTS).cast(),
-            BufferKind::Input => inputs[index].as_ptr(),
-            BufferKind::Table(bytes, _) => bytes.as_ptr(),
-            BufferKind::Shared | BufferKind::Private => std::ptr::null(),
-        });
-        let (results, copies) = call.outputs.split_at_mut(interface.outputs.len());
-        let shared = self.shared.iter().zip(copies).map(|(&(buffer, is_only_added_to), copy)| {
-            let words: *mut [i32] = bytemuck::cast_slice_mut(bytes_of(copy));
-            // SAFETY: the types have the same layout, and the memory stays borrowed for the run.
-            Shared { buffer, words: unsafe { &*(words as *const [AtomicI32]) }, is_only_added_to }
-        });
-        let outputs = results.iter_mut().map(|result| {
+        let (results, changed) = call.outputs.split_at_mut(self.interface().outputs.len());
+        for (&(buffer, is_only_added_to), destination) in self.shared.iter().zip(changed) {
+            job.shared.push(Shared { buffer, words: words_of(destination), is_only_added_to });
+        }
+        for result in results.iter_mut() {
             if let Destination::Host(bytes) = result {
                 prefer_huge_pages(bytes);
             }
-            bytes_of(result).as_mut_ptr()
-        });
-        let (buffers, shared, outputs) = (buffers.collect(), shared.collect(), outputs.collect());
-        let job = Job { kernel: self, params: call.params, shape, buffers, shared, outputs, stop: call.stop };
+            job.outputs.push(bytes_of(result).as_mut_ptr());
+        }
         for (number, result) in sharing::run(&job, call.may_use_threads)?.into_iter().zip(results) {
             bytes_of(result).copy_from_slice(&number.to_ne_bytes());
         }
         Ok(())
+    }
+
+    fn is_sure_to_finish(&self, stop: &Stop) -> Result<bool> {
+        if self.may_trap {
+            return Ok(false);
+        }
+        self.bodies().try_for_each(|body| self.function(body, stop).map(drop))?;
+        Ok(true)
     }
 
     fn most_work(&self) -> f64 {
@@ -189,7 +224,7 @@ impl Executable for CpuKernel {
 
     fn explain(&self) -> Result<Explanation> {
         let mut explanation = Explanation::default();
-        for (index, Body { plan, .. }) in self.stacked.iter().chain(&self.interior).chain([&self.general]).enumerate() {
+        for (index, Body { plan, .. }) in self.bodies().enumerate() {
             let (lane_ir, code) = self.target.compile(&self.program, *plan, true)?;
             let title = format!(
                 "; {} body, {} x {} cells a step\n",

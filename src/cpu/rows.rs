@@ -19,8 +19,8 @@ const SCRATCH_CELLS: usize = 512;
 
 const STRIP_CELLS: usize = 32;
 
-/// What all threads of a run share.
-pub struct Job<'a> {
+/// What all threads of a run share. Only `run_unchecked` makes one, from a call that fits the program.
+pub(super) struct Job<'a> {
     pub kernel: &'a CpuKernel,
     pub params: &'a [f64],
     /// As `row_shape` gives it.
@@ -35,7 +35,7 @@ pub struct Job<'a> {
 // SAFETY: the buffers are only read, and each thread writes to cells that no other thread is given.
 unsafe impl Sync for Job<'_> {}
 
-pub struct Worker<'a> {
+pub(super) struct Worker<'a> {
     job: &'a Job<'a>,
     params: SmallVec<[[u32; 4]; 24]>,
     pointers: SmallVec<[*const u8; 16]>,
@@ -183,8 +183,8 @@ impl<'a> Worker<'a> {
         let function = self.job.kernel.function(body, self.job.stop)?;
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
-        // SAFETY: the code is this processor's. `Call` vouches for the kernel's parameters and
-        // buffers, the steps lie within the row, and the pointers have room for every lane of them.
+        // SAFETY: the code is this processor's. A job's parameters and buffers have been
+        // checked against the program, the steps lie within the row, and the pointers have room for every lane of them.
         match unsafe { function.call(&self.params, &self.pointers) } {
             (0, _) => Ok(None),
             (status, step) if status == Trap::Retry as u32 => Ok(Some(step)),

@@ -5,6 +5,7 @@ use super::rows::{Job, Worker};
 use crate::engine::Few;
 use crate::error::Result;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Instructions, counted as `tuning::cost` does, that pay for waking another thread.
 const WORK_PER_THREAD: f64 = 4e5;
@@ -25,7 +26,7 @@ fn piece_length(job: &Job, cells: usize, count: usize, threads: usize) -> usize 
 }
 
 /// Gives a number for each output, if they are reduced.
-pub fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
+pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let (cells, outputs) = (job.shape.iter().product::<usize>(), &job.kernel.program.interface.outputs);
     let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
     let (threads, reduces) =
@@ -36,19 +37,27 @@ pub fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD }, threads);
     let count = cells.div_ceil(piece);
     let (pieces, parts) = (Pieces::new(count, threads), vec![OnceLock::new(); if reduces { count } else { 0 }]);
+    // A thread that gets no memory leaves its pieces to the others, so a run that has begun also ends.
+    let (has_begun, refusal) = (AtomicBool::new(false), OnceLock::new());
     pool::run_on(pieces.shares(), &|thread| {
-        let outcome = Worker::new(job).and_then(|mut worker| {
-            pieces.for_thread(thread).try_for_each(|index| {
-                job.stop.check()?;
-                let part = worker.run(index * piece..cells.min((index + 1) * piece))?;
-                parts.get(index).inspect(|slot| _ = slot.set(part));
-                Ok(())
-            })
+        let mut worker = match Worker::new(job) {
+            Ok(worker) => worker,
+            Err(error) => return drop(refusal.set(error)),
+        };
+        has_begun.store(true, Ordering::Relaxed);
+        let outcome = pieces.for_thread(thread).try_for_each(|index| {
+            job.stop.check()?;
+            let part = worker.run(index * piece..cells.min((index + 1) * piece))?;
+            parts.get(index).inspect(|slot| _ = slot.set(part));
+            Ok(())
         });
         // One cell's failure stops the others too.
         outcome.unwrap_or_else(|error| job.stop.request(error));
     });
     job.stop.check()?;
+    if let Some(error) = refusal.into_inner().filter(|_| !has_begun.into_inner()) {
+        return Err(error);
+    }
     let combined = outputs.iter().filter_map(|output| output.reduce).enumerate().map(|(index, reduction)| {
         parts
             .iter()

@@ -56,16 +56,13 @@ impl Storage for HostStorage {
     }
 
     fn read(&self, bytes: &mut [u8]) -> Result<()> {
+        prefer_huge_pages(bytes);
         bytes.copy_from_slice(self.bytes());
         Ok(())
     }
 
     fn copy_from(&mut self, source: Input) -> Result<()> {
-        match source {
-            Input::Host(bytes) => self.bytes_mut().copy_from_slice(bytes),
-            Input::Stored(storage) => storage.read(self.bytes_mut())?,
-        }
-        Ok(())
+        source.copy_to(self.bytes_mut())
     }
 
     fn on_host(&self) -> Option<&[u8]> {

@@ -1,5 +1,6 @@
 //! Choices that affect only speed: which cells are lanes, how many, and what a cell costs.
 
+use super::atomics::MAX_LANES;
 use super::lanes::{Analysis, Lanes, Layout, Plan};
 use super::stacking::rows_to_stack;
 use super::vectorize::row_shape;
@@ -59,7 +60,7 @@ pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
         let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;
         // A step that takes most of a row would leave the rest, and both edges, to the general body.
         (length >= vector_lanes && height >= rows).then(|| Plan {
-            lanes: wanted.min((1 << (length / 2).ilog2()).max(vector_lanes)),
+            lanes: wanted.min(MAX_LANES).min((1 << (length / 2).ilog2()).max(vector_lanes)),
             rows,
             ..interior
         })

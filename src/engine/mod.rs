@@ -1,18 +1,23 @@
 //! The interface between the runtime and an engine. Engines never see each other.
 
 mod caches;
+mod call;
+mod shared;
 mod stop;
 
 pub use caches::{Once, Spares, lock};
+pub use call::{Call, element_count};
+pub use shared::SharedMemory;
 pub use stop::Stop;
 
 use crate::compiler::Features;
 use crate::compiler::analysis::LOOP_LIMIT;
-use crate::compiler::ir::{BufferId, Constant, Interface, ParamId, Program, Scalar, Trap};
+use crate::compiler::ir::{BufferId, Constant, Interface, Program, Scalar, Trap};
 use crate::error::{Code, Error, Result};
 use std::any::Any;
 use std::borrow::Cow;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicI32;
 
 #[derive(Clone, Debug)]
 pub enum Failure {
@@ -65,7 +70,17 @@ pub trait Engine: Send + Sync {
 }
 
 pub trait Executable: Send + Sync {
-    fn run(&self, call: Call<'_, '_>) -> Attempt<()>;
+    fn interface(&self) -> &Interface;
+
+    /// # Safety
+    /// The call must fit `interface`, as `run` checks.
+    unsafe fn run_unchecked(&self, call: Call<'_, '_>) -> Attempt<()>;
+
+    /// Whether a run that is not stopped either changes nothing or gets to its end. If so, it takes
+    /// `Destination::Words`. This does all the compiling that the run might need.
+    fn is_sure_to_finish(&self, _: &Stop) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The most that one cell can take, as `analysis::work` counts.
     fn most_work(&self) -> f64;
@@ -102,6 +117,7 @@ pub trait Storage: Any + Send + Sync {
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     Host(&'a [u8]),
+    Shared(SharedMemory<'a>),
     /// It may belong to another engine.
     Stored(&'a dyn Storage),
 }
@@ -110,6 +126,8 @@ pub enum Destination<'a> {
     Host(&'a mut [u8]),
     /// It always belongs to the engine that runs.
     Stored(&'a mut dyn Storage),
+    /// The caller's own array, for `Atomics` to change in place.
+    Words(&'a [AtomicI32]),
 }
 
 /// The values of a user's GLSL uniform.
@@ -122,35 +140,18 @@ pub struct Uniform {
     pub values: Vec<f64>,
 }
 
-/// One run. The runtime has checked `params` against the program's assumptions, and the sizes of
-/// `inputs` and `outputs` against `params`.
-pub struct Call<'a, 'd> {
-    pub params: &'a [f64],
-    pub inputs: &'a [Input<'a>],
-    /// The results, and then a copy of each shared input, which the run changes in place of it.
-    pub outputs: &'a mut [Destination<'d>],
-    pub uniforms: &'a [Uniform],
-    pub stop: &'a Stop,
-    pub may_use_threads: bool,
-}
-
-impl Call<'_, '_> {
-    pub fn size(&self) -> [usize; 3] {
-        ParamId::OUTPUT_SIZE.map(|size| self.params[size.index()] as usize)
-    }
-}
-
 impl<'a> Input<'a> {
     pub fn size(self) -> usize {
         match self {
             Input::Host(bytes) => bytes.len(),
+            Input::Shared(memory) => memory.size(),
             Input::Stored(storage) => storage.size(),
         }
     }
 
     pub fn stored_as<T: Storage>(self) -> Option<&'a T> {
         match self {
-            Input::Host(_) => None,
+            Input::Host(_) | Input::Shared(_) => None,
             Input::Stored(storage) => (storage as &dyn Any).downcast_ref(),
         }
     }
@@ -159,12 +160,22 @@ impl<'a> Input<'a> {
         match self {
             Input::Host(bytes) => Ok(bytes.into()),
             Input::Stored(storage) if let Some(bytes) = storage.on_host() => Ok(bytes.into()),
-            Input::Stored(storage) => {
-                let mut bytes = zeroed(storage.size())?;
-                storage.read(&mut bytes)?;
+            _ => {
+                let mut bytes = zeroed(self.size())?;
+                self.copy_to(&mut bytes)?;
                 Ok(bytes.into())
             }
         }
+    }
+
+    /// `bytes` has the same size.
+    pub fn copy_to(self, bytes: &mut [u8]) -> Result<()> {
+        match self {
+            Input::Host(own) => bytes.copy_from_slice(own),
+            Input::Shared(memory) => memory.copy_to(bytes),
+            Input::Stored(storage) => storage.read(bytes)?,
+        }
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use super::slices::Slices;
 use super::thread::{Garbage, GlThread};
 use crate::compiler::analysis::WorstCase;
 use crate::compiler::glsl::{Binding, STATUS_LOOPS_CUT, Shader};
-use crate::compiler::ir::{Constant, Output, Program};
+use crate::compiler::ir::{Constant, Interface, Output, Program};
 use crate::engine::*;
 use crate::error::Result;
 use glow::HasContext;
@@ -82,6 +82,7 @@ impl GlKernel {
         Ok(match &mut call.outputs[position] {
             Destination::Host(bytes) => Source::Download(capabilities.check_size(bytes.len())?),
             Destination::Stored(storage) => Source::Resident(own::<GlStorage>(*storage).buffer),
+            Destination::Words(_) => unreachable!("a run on GL is never sure to finish"),
         })
     }
 }
@@ -193,7 +194,11 @@ fn read_output(context: &Context, buffer: Buffer, output: &Output, groups: usize
 }
 
 impl Executable for GlKernel {
-    fn run(&self, mut call: Call<'_, '_>) -> Attempt<()> {
+    fn interface(&self) -> &Interface {
+        &self.program.interface
+    }
+
+    unsafe fn run_unchecked(&self, mut call: Call<'_, '_>) -> Attempt<()> {
         if self.has_run_out_of_loops.load(Ordering::Relaxed) {
             return Err(out_of_loops());
         }

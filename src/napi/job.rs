@@ -1,13 +1,12 @@
 //! Work off the calling thread: a plan, or the reading of a texture.
 
 use super::environment::{clean_up_later, is_ending};
-use super::program::{Uniform, program_in};
-use super::slots::{Contents, fill};
+use super::plan::{Ending, PlanSettings, decode_plan, ending_of};
 use super::texture::texture_in;
-use super::values::{Bytes, decode_call, decode_steps, duration};
+use super::values::{Bytes, check_apart};
 use super::{Status, guarded};
 use crate::error::{self, Code};
-use crate::runtime::{InputType, Item, Outcome, Plan, Stage, Stop, Task, Texture};
+use crate::runtime::{Outcome, Stop, Task};
 use napi::bindgen_prelude::*;
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi_derive::napi;
@@ -18,57 +17,27 @@ thread_local! {
     static STARTED: RefCell<Vec<Arc<Task<Outcome>>>> = RefCell::default();
 }
 
-#[napi(object)]
-pub struct StageSettings {
-    pub program: u32,
-    pub uniforms: Vec<Uniform>,
-    pub timeout: f64,
-}
-
-#[napi(object)]
-pub struct PlanSettings {
-    /// The slots of the items that have memory.
-    pub memory: Vec<u32>,
-    pub stages: Vec<StageSettings>,
-    /// Twice each item's position, plus one if it will be read.
-    pub wanted: Vec<u32>,
-    pub timeout: f64,
-    pub threads: bool,
-}
-
-#[napi(object)]
-pub struct Ending {
-    pub written: Vec<u32>,
-    /// The bytes of each texture that `take` has.
-    pub sizes: Vec<f64>,
-    pub fallback: Option<String>,
-}
-
 #[napi]
 pub struct Job {
     task: Arc<Task<Outcome>>,
-    textures: Vec<Option<Texture>>,
 }
 
-fn plan_of(items: &Bytes, steps: &Bytes, settings: PlanSettings) -> error::Result<Plan> {
-    let ((types, mut params), mut slots) = (decode_call(items)?, settings.memory.into_iter());
-    let item = |ty: InputType| {
-        let slot = matches!(ty, InputType::Array { .. }).then(|| slots.next().unwrap_or(u32::MAX));
-        let params = params.split_off(..ty.param_count()).unwrap_or_default().into();
-        Ok(Item { ty, params, memory: slot.map(texture_in).transpose()? })
+/// The memory of `arrays`, for a job to fill after this call has returned.
+///
+/// # Safety
+/// The result must be used only by a job that is started with `on_end`. JavaScript must leave the
+/// arrays alone until that job has ended.
+unsafe fn lend(arrays: Vec<Unknown>, on_end: &Function<(), ()>) -> error::Result<Vec<&'static mut [u8]>> {
+    let hold = || {
+        let memory = arrays.iter().map(|array| Bytes::from_unknown(*array)).collect::<Result<Vec<_>>>()?;
+        on_end.coerce_to_object()?.set("arrays", arrays)?;
+        Ok(memory)
     };
-    let stage = |StageSettings { program, uniforms, timeout }| {
-        let uniforms = uniforms.into_iter().map(Into::into).collect();
-        Ok(Stage { kernel: program_in(program)?.kernel.clone(), uniforms, timeout: duration(timeout) })
-    };
-    Ok(Plan {
-        items: types.into_iter().map(item).collect::<error::Result<_>>()?,
-        stages: settings.stages.into_iter().map(stage).collect::<error::Result<_>>()?,
-        steps: decode_steps(steps)?,
-        wanted: settings.wanted.into_iter().map(|code| (code as usize / 2, code % 2 == 1)).collect(),
-        timeout: duration(settings.timeout),
-        may_use_threads: settings.threads,
-    })
+    let memory: Vec<Bytes> = hold().map_err(|error: Error| Code::Argument.error(&*error.reason))?;
+    check_apart(&memory, &memory)?;
+    // SAFETY: they do not overlap. `on_end` now keeps them alive, the job keeps `on_end` until it has
+    // ended, and `end_jobs` runs before the environment's memory is freed.
+    memory.iter().map(|array| unsafe { array.as_exclusive() }).collect()
 }
 
 /// The process stays alive until `on_end` has been called, and so does all that it refers to.
@@ -84,7 +53,7 @@ fn start(
         started.retain(|task| !task.has_ended());
         started.push(task.clone());
     });
-    Ok(Job { task, textures: Vec::new() })
+    Ok(Job { task })
 }
 
 /// Stops this thread's jobs and waits for them. They must not outlive its memory, nor run in a
@@ -98,25 +67,27 @@ pub fn end_jobs() {
 
 #[napi]
 impl Job {
-    /// `items` is written as a call is, but with no output size or seed.
     #[napi(factory)]
     pub fn run(
         env: &Env,
-        items: Bytes,
-        steps: Bytes,
+        words: Bytes,
         settings: PlanSettings,
+        results: Vec<Unknown>,
         on_end: Function<(), ()>,
     ) -> Result<Self, Status> {
-        guarded(|| plan_of(&items, &steps, settings).and_then(|plan| start(env, on_end, |stop| plan.run(stop))))
+        guarded(|| {
+            // SAFETY: `lib/` has just made the arrays, and shows them to nobody until the job has ended.
+            let plan = decode_plan(&words, settings, &[], unsafe { lend(results, &on_end) }?)?;
+            start(env, on_end, |stop| plan.run(stop, None))
+        })
     }
 
-    /// `on_end` must refer to `into`, which nothing else may use until the job has ended.
     #[napi(factory)]
-    pub fn read(env: &Env, slot: u32, into: Bytes, on_end: Function<(), ()>) -> Result<Self, Status> {
+    pub fn read(env: &Env, slot: u32, into: Unknown, on_end: Function<(), ()>) -> Result<Self, Status> {
         guarded(|| {
-            // SAFETY: `lib/` keeps to the above, and `end_jobs` runs before the environment's memory is freed.
-            let (texture, into) = (texture_in(slot)?, unsafe { into.lend() });
-            start(env, on_end, move |_| texture.read(into).map(|()| Outcome::default()))
+            // SAFETY: as in `run`.
+            let (texture, mut into) = (texture_in(slot)?, unsafe { lend(vec![into], &on_end) }?);
+            start(env, on_end, move |_| texture.read(into[0]).map(|()| Outcome::default()))
         })
     }
 
@@ -126,22 +97,12 @@ impl Job {
         self.task.cancel(Code::Timeout.error("the call was stopped"));
     }
 
-    /// Blocks until the job has ended.
+    /// Blocks until the job has ended. Its textures count as memory of `group`.
     #[napi]
-    pub fn finish(&mut self, env: &Env) -> Result<Ending, Status> {
+    pub fn finish<'env>(&self, env: &'env Env, group: u32) -> Result<Ending<'env>, Status> {
         guarded(|| {
             self.task.wait(|| is_ending(env));
-            let Outcome { written, textures, fallback } = self.task.take_outcome().transpose()?.unwrap_or_default();
-            let sizes = textures.iter().map(|texture| texture.size() as f64).collect();
-            self.textures = textures.into_iter().map(Some).collect();
-            Ok(Ending { written: written.into_iter().map(|item| item as u32).collect(), sizes, fallback })
+            ending_of(env, self.task.take_outcome().transpose()?.unwrap_or_default(), group)
         })
-    }
-
-    /// Moves one of the results to a slot.
-    #[napi(catch_unwind)]
-    pub fn take(&mut self, env: &Env, index: u32, slot: u32) {
-        let texture = self.textures.get_mut(index as usize).and_then(Option::take);
-        fill(env, slot, texture.map(Contents::Texture).unwrap_or_default());
     }
 }

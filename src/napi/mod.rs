@@ -3,15 +3,18 @@
 //! It makes no typed arrays and its errors are made again in JavaScript, so that whatever users
 //! get belongs to their own realm.
 
+pub mod call;
 mod device;
 mod environment;
 pub mod job;
 pub mod module;
+pub mod plan;
 pub mod png;
 pub mod program;
 pub mod slots;
 pub mod texture;
 mod values;
+mod words;
 
 use crate::error::{Result, caught};
 

@@ -1,7 +1,7 @@
 //! Source code, and the questions that can be asked of it without running it.
 
 use super::{Status, guarded};
-use crate::runtime::{self, FunctionSource, Module, NativeSource, Source, with_deep_stack};
+use crate::runtime::{self, FunctionSource, Module, NativeSource, with_deep_stack};
 use napi::Result;
 use napi_derive::napi;
 
@@ -29,6 +29,14 @@ pub struct Parameters {
 }
 
 #[napi(object)]
+pub struct Usage {
+    pub parameters: Parameters,
+    pub constants: Vec<String>,
+    pub uses_atomics: bool,
+    pub makes_objects: bool,
+}
+
+#[napi(object)]
 pub struct GlslSignature {
     pub result: String,
     pub types: Vec<String>,
@@ -42,7 +50,7 @@ impl From<Sources> for Module {
         };
         let natives =
             natives.into_iter().map(|NamedSource { name, source }| NativeSource { name, text: source }).collect();
-        Module::new(Source {
+        Module::new(runtime::Sources {
             kernel,
             functions: convert(functions),
             sub_kernels: convert(sub_kernels),
@@ -54,19 +62,24 @@ impl From<Sources> for Module {
 }
 
 impl Parameters {
-    pub fn of(module: &Module) -> crate::error::Result<Self> {
-        let kernel = with_deep_stack(|| module.kernel())?;
-        Ok(Parameters {
-            names: kernel.argument_names(),
-            required: kernel.required_arguments() as u32,
-            takes_more: kernel.takes_more(),
-        })
+    fn of(module: &Module) -> crate::error::Result<Self> {
+        let kernel = module.kernel()?;
+        let (names, required) = (kernel.argument_names(), kernel.required_arguments() as u32);
+        Ok(Parameters { names, required, takes_more: kernel.takes_more() })
     }
 }
 
 #[napi]
 pub fn parameters_of(sources: Sources) -> Result<Parameters, Status> {
-    guarded(|| Parameters::of(&sources.into()))
+    guarded(|| with_deep_stack(|| Parameters::of(&sources.into())))
+}
+
+#[napi]
+pub fn usage_of(sources: Sources) -> Result<Usage, Status> {
+    let module = Module::from(sources);
+    let (parameters, usage) = guarded(|| with_deep_stack(|| Ok((Parameters::of(&module)?, module.usage()?))))?;
+    let (uses_atomics, makes_objects) = (usage.uses_atomics, usage.makes_objects);
+    Ok(Usage { parameters, constants: usage.constants, uses_atomics, makes_objects })
 }
 
 /// The added and native functions that the kernel calls, directly or not.

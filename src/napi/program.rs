@@ -1,16 +1,13 @@
-//! A kernel in a slot, and its synchronous calls.
+//! A kernel in a slot, and what can be asked of it without running it.
 
 use super::device::{Device, DeviceInfo};
-use super::environment::is_ending;
-use super::module::{Parameters, Sources};
+use super::module::Sources;
 use super::slots::{Contents, contents, fill};
-use super::texture::texture_in;
-use super::values::{Bytes, MaybeBytes, decode_call, duration};
+use super::values::Bytes;
+use super::words::Words;
 use super::{Status, guarded};
 use crate::error::{self, Code};
-use crate::runtime::{
-    self, Few, Format, Input, Kernel, Options, Precision, Reduction, Selected, Stop, Target, Texture, Watch,
-};
+use crate::runtime::{self, ColorDepth, Few, Format, Kernel, Options, Precision, Reduction, Selected};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::cell::RefCell;
@@ -25,6 +22,7 @@ pub struct Settings {
     pub reduce: Option<String>,
     pub check_bounds: bool,
     pub graphical: bool,
+    pub color_depth: u32,
     pub round_colors_down: bool,
     pub loop_cap: Option<f64>,
     pub constants: Vec<String>,
@@ -32,11 +30,18 @@ pub struct Settings {
 }
 
 #[napi(object)]
+pub struct OutputInfo {
+    pub part: u32,
+    pub field: Option<String>,
+    /// The length of a cell that is an array.
+    pub width: Option<u32>,
+}
+
+/// As `runtime::Layout`.
+#[napi(object)]
 pub struct Layout {
-    pub id: u32,
-    /// How many numbers each result has in a cell.
-    pub widths: Vec<u32>,
-    /// As `Selected::written`.
+    pub number: u32,
+    pub outputs: Vec<OutputInfo>,
     pub written: Vec<u32>,
 }
 
@@ -58,9 +63,7 @@ pub struct Explanation {
 
 pub struct Program {
     pub kernel: Arc<Kernel>,
-    /// What `layout_of` gave, by `Layout::id`.
-    layouts: RefCell<Vec<Few<u32>>>,
-    uniforms: RefCell<Vec<runtime::Uniform>>,
+    pub uniforms: RefCell<Vec<runtime::Uniform>>,
 }
 
 pub fn program_in(id: u32) -> error::Result<Rc<Program>> {
@@ -77,13 +80,7 @@ impl From<Uniform> for runtime::Uniform {
 }
 
 #[napi]
-pub fn create_program(
-    env: &Env,
-    id: u32,
-    sources: Sources,
-    device: &Device,
-    settings: Settings,
-) -> Result<Parameters, Status> {
+pub fn create_program(env: &Env, id: u32, sources: Sources, device: &Device, settings: Settings) -> Result<(), Status> {
     let options = Options {
         precision: if settings.double_precision { Precision::Double } else { Precision::Single },
         format: Format::named(&settings.format).unwrap_or_default(),
@@ -94,56 +91,47 @@ pub fn create_program(
         }),
         checks_bounds: settings.check_bounds,
         graphical: settings.graphical,
+        color_depth: if settings.color_depth == 16 { ColorDepth::Sixteen } else { ColorDepth::Eight },
         round_colors_down: settings.round_colors_down,
         loop_cap: settings.loop_cap,
         constants: settings.constants,
     };
     guarded(|| {
-        let module = sources.into();
-        let parameters = Parameters::of(&module)?;
-        let kernel = Arc::new(Kernel::new(module, options, device.device, settings.fallback));
-        let (layouts, uniforms) = Default::default();
-        fill(env, id, Contents::Program(Rc::new(Program { kernel, layouts, uniforms })));
-        Ok(parameters)
+        let kernel = Arc::new(Kernel::new(sources.into(), options, device.device, settings.fallback));
+        fill(env, id, Contents::Program(Rc::new(Program { kernel, uniforms: RefCell::default() })));
+        Ok(())
     })
 }
 
-fn with_selected<R>(
-    id: u32,
-    call: &Bytes,
-    work: impl FnOnce(&Program, Selected) -> error::Result<R>,
-) -> error::Result<R> {
-    let (program, (types, params)) = (program_in(id)?, decode_call(call)?);
-    work(&program, program.kernel.select(&types, params)?)
-}
-
-/// The widths of the results, and then the written inputs.
-fn layout_of(selected: &Selected) -> impl Iterator<Item = u32> {
-    selected.outputs().iter().map(|output| output.width).chain(selected.written()).map(|number| number as u32)
+fn with_selected<R>(id: u32, signature: &Bytes, work: impl FnOnce(Selected) -> error::Result<R>) -> Result<R, Status> {
+    guarded(|| {
+        let (program, mut types) = (program_in(id)?, Few::new());
+        let params = Words::of(signature)?.signature(&mut types)?;
+        work(program.kernel.select(&types, params)?)
+    })
 }
 
 #[napi]
-pub fn layout(id: u32, call: Bytes) -> Result<Layout, Status> {
-    let describe = |program: &Program, selected: Selected| {
-        let (mut layouts, layout) = (program.layouts.borrow_mut(), layout_of(&selected).collect::<Few<_>>());
-        let id = layouts.iter().position(|known| *known == layout).unwrap_or_else(|| {
-            layouts.push(layout.clone());
-            layouts.len() - 1
+pub fn layout(id: u32, signature: Bytes) -> Result<Layout, Status> {
+    with_selected(id, &signature, |selected| {
+        let outputs = selected.layout().outputs.iter().map(|(name, width)| OutputInfo {
+            part: name.part as u32,
+            field: name.field.clone(),
+            width: name.is_array.then_some(*width as u32),
         });
-        let (widths, written) = layout.split_at(selected.outputs().len());
-        Ok(Layout { id: id as u32, widths: widths.into(), written: written.into() })
-    };
-    guarded(|| with_selected(id, &call, describe))
+        let written = selected.layout().written.iter().map(|input| *input as u32).collect();
+        Ok(Layout { number: selected.layout_number() as u32, outputs: outputs.collect(), written })
+    })
 }
 
 #[napi]
-pub fn compile(id: u32, call: Bytes) -> Result<(), Status> {
-    guarded(|| with_selected(id, &call, |_, selected| selected.compile()))
+pub fn compile(id: u32, signature: Bytes) -> Result<(), Status> {
+    with_selected(id, &signature, |selected| selected.compile())
 }
 
 #[napi]
-pub fn explain(id: u32, call: Bytes) -> Result<Explanation, Status> {
-    let (device, found) = guarded(|| with_selected(id, &call, |_, selected| selected.explain()))?;
+pub fn explain(id: u32, signature: Bytes) -> Result<Explanation, Status> {
+    let (device, found) = with_selected(id, &signature, |selected| selected.explain())?;
     Ok(Explanation { device: DeviceInfo::of(device, None), ir: found.ir, code: found.code, gathers: found.gathers })
 }
 
@@ -152,82 +140,4 @@ pub fn set_uniforms(id: u32, uniforms: Vec<Uniform>) -> Result<(), Status> {
     guarded(|| {
         program_in(id).map(|program| drop(program.uniforms.replace(uniforms.into_iter().map(Into::into).collect())))
     })
-}
-
-/// Gives `run(program, call, layout, timeout, ...inputs, ...targets)`, each of the latter a typed array
-/// or a slot's id. It returns true, or the reason for a fallback. It returns false, having done
-/// nothing, if the results have another layout. An ordinary export could not take a list so cheaply.
-#[napi]
-pub fn create_runner(env: &Env, is_worker: bool) -> Result<Function<'_, (), Either<bool, String>>> {
-    env.create_function_from_closure("run", move |arguments| {
-        let outcome = guarded(|| {
-            let call = argument::<Bytes>(&arguments, 1)?;
-            with_selected(argument(&arguments, 0)?, &call, |program, selected| {
-                run(program, &selected, &arguments, is_worker)
-            })
-        });
-        // Throwing fails in a Worker that is ending, where there is no longer anything to catch it.
-        Ok(outcome.unwrap_or_else(|error| {
-            _ = arguments.env.throw_error(&error.reason, Some(error.status));
-            Either::A(true)
-        }))
-    })
-}
-
-enum Memory {
-    Array(Bytes),
-    /// An input's texture is held here, since a result may go to the same slot.
-    Slot(u32, Option<Texture>),
-}
-
-fn argument<T: FromNapiValue>(arguments: &FunctionCallContext, index: usize) -> error::Result<T> {
-    arguments.get(index).map_err(|error| Code::Argument.error(&*error.reason))
-}
-
-fn run(
-    program: &Program,
-    selected: &Selected,
-    arguments: &FunctionCallContext,
-    is_worker: bool,
-) -> error::Result<Either<bool, String>> {
-    const FIRST_MEMORY: usize = 4;
-    let layouts = program.layouts.borrow();
-    let layout = layouts.get(argument::<u32>(arguments, 2)? as usize);
-    let Some(layout) = layout.filter(|layout| layout.iter().copied().eq(layout_of(selected))) else {
-        return Ok(Either::A(false));
-    };
-    let mut memory = Few::new();
-    for index in FIRST_MEMORY..arguments.length() {
-        memory.push(match argument::<MaybeBytes>(arguments, index)?.0 {
-            Some(bytes) => Memory::Array(bytes),
-            None => Memory::Slot(argument(arguments, index)?, None),
-        });
-    }
-    let input_count = memory.len().saturating_sub(layout.len());
-    let (given, results) = memory.split_at_mut(input_count);
-    let (mut inputs, mut targets) = (Few::new(), Few::new());
-    for input in given {
-        inputs.push(match input {
-            Memory::Array(bytes) => Input::Host(bytes.get()),
-            Memory::Slot(id, held) => held.insert(texture_in(*id)?).as_input(),
-        });
-    }
-    targets.extend(results.iter_mut().map(|result| match result {
-        Memory::Array(bytes) => Target::Host(bytes.get_mut()),
-        Memory::Slot(..) => Target::Texture(None),
-    }));
-    let is_abandoned = || is_ending(arguments.env);
-    let watch = Watch {
-        stop: &Stop::default(),
-        timeout: duration(argument(arguments, 3)?),
-        is_abandoned: is_worker.then_some(&is_abandoned),
-        may_use_threads: true,
-    };
-    let fallback = selected.run(&inputs, &mut targets, &program.uniforms.borrow(), watch)?;
-    for (index, target) in (FIRST_MEMORY + input_count..).zip(&mut targets) {
-        if let Target::Texture(texture) = target {
-            fill(arguments.env, argument(arguments, index)?, texture.take().map(Contents::Texture).unwrap_or_default());
-        }
-    }
-    Ok(fallback.map_or(Either::A(true), Either::B))
 }

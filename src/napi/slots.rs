@@ -163,15 +163,15 @@ pub fn list_owners(env: &Env, group: u32) -> Vec<Object<'_>> {
 
 #[napi(object)]
 #[derive(Default)]
-pub struct Usage {
+pub struct MemoryUsage {
     pub programs: u32,
     pub textures: u32,
     pub texture_bytes: f64,
 }
 
 #[napi(catch_unwind)]
-pub fn usage_of(env: &Env, group: u32) -> Usage {
-    let mut usage = Usage::default();
+pub fn memory_usage_of(env: &Env, group: u32) -> MemoryUsage {
+    let mut usage = MemoryUsage::default();
     with_slots(|table| {
         for slot in table.of_group(env, group) {
             match &slot.contents {

@@ -14,6 +14,8 @@ pub enum Assumption {
     NotWhole,
     /// Anything but a whole number that float32 would round.
     NotLong,
+    /// Whole or not, within this range. The program computes in doubles where a whole number would need them.
+    Either(Fact),
 }
 
 #[derive(Clone, Copy)]
@@ -22,23 +24,31 @@ pub struct Role {
     pub is_pinned: bool,
     pub is_used_as_integer: bool,
     pub is_constant: bool,
+    /// Whether one program can serve whole numbers and fractions alike, which takes doubles.
+    pub may_be_either: bool,
 }
 
 /// After this many programs for the same types, nothing is taken to stay as it is.
 const PATIENCE: usize = 4;
+/// One argument that is sometimes whole needs fewer programs than this, and is best served by those.
+/// Several such arguments would need one for every combination.
+const CROWD: usize = 8;
 
 impl Assumption {
     pub fn fact(self) -> Fact {
         match self {
-            Assumption::Within(fact) => fact,
+            Assumption::Within(fact) | Assumption::Either(fact) => fact,
             _ => Fact::ANY,
         }
     }
 
     pub fn accepts(self, value: f64) -> bool {
         match self {
-            Assumption::Within(fact) if fact.single() == Some(value) => value != 0.0 || value.is_sign_positive(),
+            Assumption::Within(fact) if fact.lo == fact.hi && !fact.negative_zero && !fact.nan => {
+                value.to_bits() == (fact.lo + 0.0).to_bits()
+            }
             Assumption::Within(fact) => fact.join(Fact::exactly(value)) == fact,
+            Assumption::Either(fact) => fact.includes(value),
             Assumption::Anything => true,
             Assumption::NotWhole => !is_whole(value),
             Assumption::NotLong => value.abs() <= Fact::EXACT_IN_F32 || !is_whole(value),
@@ -56,6 +66,12 @@ impl Assumption {
         if !role.is_used_as_integer && Assumption::NotLong.accepts(value) {
             return Assumption::NotLong;
         }
+        if role.may_be_either
+            && earlier.len() >= CROWD
+            && let Some(range) = range_of_either(value, earlier)
+        {
+            return Assumption::Either(range);
+        }
         if !is_whole(value) {
             return Assumption::NotWhole;
         }
@@ -68,6 +84,22 @@ impl Assumption {
     }
 }
 
+/// The range of a number that has been both whole and not, unless float32 would round a whole one in it.
+fn range_of_either(value: f64, earlier: &[Assumption]) -> Option<Fact> {
+    let ranges = earlier.iter().map(|assumption| assumption.fact()).filter(|fact| *fact != Fact::ANY);
+    let has_been_whole = is_whole(value) || ranges.clone().next().is_some();
+    let has_been_fraction =
+        !is_whole(value) || earlier.iter().any(|before| matches!(before, Assumption::NotWhole | Assumption::Either(_)));
+    let seen = ranges.fold(Fact::exactly(value), Fact::join);
+    let range = Fact::NONE.widen(seen.join(Fact::exactly(0.0)));
+    let is_short = !range.nan && range.magnitude() <= Fact::EXACT_IN_F32;
+    (has_been_whole && has_been_fraction && is_short).then_some(Fact {
+        kind: Kind::Unknown,
+        negative_zero: true,
+        ..range
+    })
+}
+
 fn is_whole(value: f64) -> bool {
     let fact = Fact::exactly(value);
     fact.kind == Kind::Whole && value.is_finite() && !fact.negative_zero
@@ -78,7 +110,7 @@ mod tests {
     use super::*;
 
     fn programs_for(values: impl IntoIterator<Item = f64>, is_used_as_integer: bool) -> usize {
-        let role = Role { is_pinned: false, is_used_as_integer, is_constant: false };
+        let role = Role { is_pinned: false, is_used_as_integer, is_constant: false, may_be_either: true };
         let mut programs: Vec<Assumption> = Vec::new();
         for value in values {
             if !programs.iter().any(|program| program.accepts(value)) {

@@ -2,7 +2,7 @@
 
 use super::reference::Reference;
 use crate::cpu::CpuEngine;
-use crate::engine::Engine;
+use crate::engine::{Attempt, Engine, Input, Storage};
 use crate::error::{Code, Result};
 use crate::headless::{self, Adapter, INSTALL_HINT};
 use std::sync::{LazyLock, OnceLock};
@@ -161,6 +161,12 @@ impl Device {
 
     pub fn has_float64(&self) -> bool {
         self.engine.features().float64
+    }
+
+    pub(super) fn copy_of(&self, source: Input) -> Attempt<Box<dyn Storage>> {
+        let mut storage = self.engine.allocate(source.size())?;
+        storage.copy_from(source)?;
+        Ok(storage)
     }
 
     /// Where a kernel goes that this device cannot run.

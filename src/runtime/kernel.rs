@@ -2,12 +2,13 @@
 
 use super::Device;
 use super::assumptions::{Assumption, Role};
-use super::selected::{Selected, element_count};
+use super::layout::Layout;
+use super::selected::Selected;
 use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
 use crate::compiler::ir::{ParamId, Program};
 use crate::compiler::{InputType, Options, with_deep_stack};
-use crate::engine::{Executable, Once, lock};
+use crate::engine::{Executable, Once, element_count, lock};
 use crate::error::{Code, Result};
 use std::sync::{Arc, Mutex};
 
@@ -20,12 +21,17 @@ pub struct Kernel {
     pub(super) may_fall_back: bool,
     /// The most recently used is last.
     variants: Mutex<Vec<Arc<Variant>>>,
+    /// Every layout that a variant has had. There is nearly always one.
+    layouts: Mutex<Vec<Layout>>,
 }
 
 pub(super) struct Variant {
     pub inputs: Vec<InputType>,
     assumptions: Vec<Assumption>,
     pub source: Program,
+    pub layout: Layout,
+    /// Its position in `Kernel::layouts`.
+    pub layout_number: usize,
     /// On the kernel's device, and on the other engine; or why each cannot run it.
     pub executables: [Once<std::result::Result<Box<dyn Executable>, String>>; 2],
 }
@@ -39,7 +45,7 @@ impl Variant {
 
 impl Kernel {
     pub fn new(module: Module, options: Options, device: &'static Device, may_fall_back: bool) -> Self {
-        Kernel { module, options, device, may_fall_back, variants: Mutex::default() }
+        Kernel { module, options, device, may_fall_back, variants: Mutex::default(), layouts: Mutex::default() }
     }
 
     pub fn program_count(&self) -> usize {
@@ -50,6 +56,7 @@ impl Kernel {
     pub fn select<'a>(&'a self, inputs: &[InputType], params: &'a [f64]) -> Result<Selected<'a>> {
         let mut variants = lock(&self.variants);
         match variants.iter().rposition(|variant| variant.inputs == inputs && variant.accepts(params)) {
+            Some(index) if index + 1 == variants.len() => {}
             Some(index) => variants[index..].rotate_left(1),
             None => {
                 // The lock is not held through a compile, since the main thread may want it.
@@ -73,10 +80,12 @@ impl Kernel {
         let first_constant = params_of(
             &inputs[..arguments.ok_or_else(|| Code::Argument.error("the call does not match the kernel's inputs"))?],
         );
-        element_count(&params[..3], 1)?;
+        element_count(params[..3].iter().copied(), 1)?;
         let mut lowered = lower(&self.module, &self.options, inputs, params)?;
 
         let used_as_integers = params_used_as_integers(&lowered.program);
+        // A kernel with native GLSL may have to run on OpenGL ES, whatever its device.
+        let may_be_either = self.device.has_float64() && lowered.program.interface.natives.is_empty();
         let owners = inputs.iter().flat_map(|input| std::iter::repeat_n(Some(*input), input.param_count()));
         let choose = |(index, owner): (usize, Option<InputType>)| {
             let earlier: Vec<Assumption> = before
@@ -88,6 +97,7 @@ impl Kernel {
                 is_pinned: lowered.pinned.contains(&ParamId::new(index)),
                 is_used_as_integer: used_as_integers[index] || owner != Some(InputType::Number),
                 is_constant: index >= first_constant,
+                may_be_either,
             };
             match owner {
                 _ if ParamId::RANDOM_SEED.contains(&ParamId::new(index)) => Assumption::Anything,
@@ -98,6 +108,17 @@ impl Kernel {
         let assumptions: Vec<Assumption> =
             [None; ParamId::FIRST_INPUT].into_iter().chain(owners).enumerate().map(choose).collect();
         lowered.program.interface.params = assumptions.iter().map(|assumption| assumption.fact()).collect();
-        Ok(Variant { inputs: inputs.to_vec(), assumptions, source: lowered.program, executables: Default::default() })
+        let (source, executables) = (lowered.program, Default::default());
+        let layout = Layout::of(&source.interface);
+        let layout_number = self.number_of(&layout);
+        Ok(Variant { inputs: inputs.to_vec(), assumptions, source, layout, layout_number, executables })
+    }
+
+    fn number_of(&self, layout: &Layout) -> usize {
+        let mut layouts = lock(&self.layouts);
+        layouts.iter().position(|known| known == layout).unwrap_or_else(|| {
+            layouts.push(layout.clone());
+            layouts.len() - 1
+        })
     }
 }

@@ -1,8 +1,11 @@
 //! Chooses devices, keeps compiled programs, and falls back. It knows nothing of Node.
 
 mod assumptions;
+mod change;
 mod devices;
+mod item;
 mod kernel;
+mod layout;
 mod plan;
 mod reference;
 mod selected;
@@ -10,13 +13,14 @@ mod tasks;
 mod texture;
 mod watch;
 
-pub use crate::compiler::front::{FunctionSource, Module, NativeSource, Source, native_signature};
+pub use crate::compiler::front::{FunctionSource, Module, NativeSource, Source as Sources, native_signature};
 pub use crate::compiler::ir::{Element, Reduction};
-pub use crate::compiler::{Cells, Format, InputType, Options, Precision, with_deep_stack};
+pub use crate::compiler::{Cells, ColorDepth, Format, InputType, Options, Precision, with_deep_stack};
 pub use crate::engine::{Few, Input, Stop, Uniform};
 pub use devices::{Device, DeviceKind, Request, choose, devices};
+pub use item::{Home, Item, Memory};
 pub use kernel::Kernel;
-pub use plan::{Item, Outcome, Plan, Stage, Step};
+pub use plan::{Contents, Delivery, Outcome, Piece, Plan, Source, Stage, Step, Wanted};
 pub use selected::{Selected, Target};
 pub use tasks::Task;
 pub use texture::Texture;

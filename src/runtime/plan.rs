@@ -1,22 +1,16 @@
 //! Several runs as one piece of work, with their results passed on where they lie. An async call
 //! is a plan of one step.
+//!
+//! A plan's values are numbered: first those that it is given, and then, step by step, the result of
+//! each kernel and of each of its sub-kernels.
 
-use super::{Kernel, Target, Texture, Watch};
-use crate::compiler::ir::{Element, ParamId};
-use crate::compiler::{Cells, InputType};
+use super::item::{Item, Memory};
+use super::{Kernel, Selected, Target, Texture, Watch};
+use crate::compiler::ir::ParamId;
 use crate::engine::{Failure, Few, Input, Stop, Uniform};
 use crate::error::{Code, Result};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// An argument, a constant or a result.
-#[derive(Clone)]
-pub struct Item {
-    pub ty: InputType,
-    pub params: Few<f64>,
-    pub memory: Option<Texture>,
-}
 
 /// A kernel, with the settings that are not compiled into it.
 pub struct Stage {
@@ -25,146 +19,231 @@ pub struct Stage {
     pub timeout: Option<Duration>,
 }
 
-pub struct Step {
-    pub stage: usize,
-    /// How many axes the output has.
-    pub rank: usize,
-    pub first_params: [f64; ParamId::FIRST_INPUT],
-    /// Positions among the items, with whether each was declared to hold vectors.
-    pub inputs: Vec<(usize, bool)>,
+/// A value, or one field of a result that is an object.
+#[derive(Clone)]
+pub struct Source {
+    pub value: usize,
+    pub field: Option<String>,
 }
 
-pub struct Plan {
-    /// Each step adds its results.
-    pub items: Vec<Item>,
+pub struct Step {
+    pub stage: usize,
+    /// How many axes later steps see in the output. With none, they see one run of numbers.
+    pub rank: usize,
+    pub first_params: [f64; ParamId::FIRST_INPUT],
+    pub inputs: Vec<Source>,
+}
+
+pub enum Delivery<'a> {
+    /// As a texture, wherever that is.
+    Keep,
+    /// As a texture in the host's memory.
+    Copy,
+    /// Into these arrays, one for each field. They are a guess: what does not fit comes as a texture.
+    Read(Vec<&'a mut [u8]>),
+}
+
+pub struct Wanted<'a> {
+    pub source: Source,
+    pub delivery: Delivery<'a>,
+}
+
+pub struct Plan<'a> {
+    pub given: Vec<Item<'a>>,
     pub stages: Vec<Stage>,
     pub steps: Vec<Step>,
-    /// The items to give back, with whether the caller will read each.
-    pub wanted: Vec<(usize, bool)>,
+    pub wanted: Vec<Wanted<'a>>,
     pub timeout: Option<Duration>,
     pub may_use_threads: bool,
 }
 
+/// An array or a number that a plan gives back.
+pub struct Piece {
+    pub field: Option<String>,
+    /// The length of a cell that is an array.
+    pub width: Option<usize>,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    Number(f64),
+    Texture(Texture),
+    /// It is in the array that came with `Delivery::Read`.
+    Delivered,
+}
+
 #[derive(Default)]
 pub struct Outcome {
-    /// The first items that `Atomics` has changed.
-    pub written: Vec<usize>,
-    /// Those of `wanted`, and then those of `written`.
-    pub textures: Vec<Texture>,
+    /// For each of `Plan::wanted`: one piece, or one for each field of an object.
+    pub pieces: Vec<Vec<Piece>>,
     pub fallback: Option<String>,
 }
 
-impl Item {
-    fn texture(&self) -> Result<Texture> {
-        match (&self.memory, &self.params[..]) {
-            (Some(texture), _) => Ok(texture.clone()),
-            (None, numbers) => Texture::on_host(Input::Host(bytemuck::cast_slice(numbers))),
-        }
-    }
-}
-
-impl Plan {
-    pub fn run(self, stop: &Stop) -> Result<Outcome> {
-        let watch = Watch { stop, timeout: self.timeout, is_abandoned: None, may_use_threads: self.may_use_threads };
+impl Plan<'_> {
+    /// `is_abandoned` is as in `Watch`.
+    pub fn run(self, stop: &Stop, is_abandoned: Option<&dyn Fn() -> bool>) -> Result<Outcome> {
+        let watch = Watch { stop, timeout: self.timeout, is_abandoned, may_use_threads: self.may_use_threads };
         watch.over(f64::INFINITY, || Ok(self.run_steps(stop)?)).map_err(Failure::into_error)
     }
 
-    fn run_steps(mut self, stop: &Stop) -> Result<Outcome> {
-        let steps = std::mem::take(&mut self.steps);
-        let used = || steps.iter().flat_map(|step| &step.inputs).chain(&self.wanted).map(|(item, _)| *item);
-        let mut uses_left = vec![0; used().max().map_or(0, |last| last + 1)];
-        used().for_each(|item| uses_left[item] += 1);
-        let (given, mut written, mut fallback) = (self.items.len(), BTreeSet::new(), None);
+    fn run_steps(self, stop: &Stop) -> Result<Outcome> {
+        let Plan { given, stages, steps, wanted, may_use_threads, .. } = self;
+        let sources = || steps.iter().flat_map(|step| &step.inputs).chain(wanted.iter().map(|wanted| &wanted.source));
+        let mut uses_left = vec![0; sources().map(|source| source.value + 1).max().unwrap_or(0)];
+        sources().for_each(|source| uses_left[source.value] += 1);
+        let values = given.into_iter().map(|item| vec![item]).collect();
+        let (mut run, mut fallback) = (Run { values, uses_left, wanted }, None);
         for step in &steps {
             stop.check()?;
-            let first_result = self.items.len();
+            let (stage, first_result) = (&stages[step.stage], run.values.len());
             if steps.len() > 1 {
-                self.upload(step, &uses_left)?;
+                run.upload(step, stage)?;
             }
-            fallback = self.run_step(step, stop, &mut written)?.or(fallback);
-            step.inputs.iter().for_each(|(item, _)| uses_left[*item] -= 1);
+            let watch = Watch { stop, timeout: stage.timeout, is_abandoned: None, may_use_threads };
+            fallback = run.step(step, stage, watch)?.or(fallback);
+            step.inputs.iter().for_each(|source| run.uses_left[source.value] -= 1);
             // What is freed goes to the engine's pool, and so is the next step's result.
-            for item in step.inputs.iter().map(|(item, _)| *item).chain(first_result..self.items.len()) {
-                if uses_left.get(item).is_none_or(|left| *left == 0) && !(item < given && written.contains(&item)) {
-                    self.items[item].memory = None;
+            for value in step.inputs.iter().map(|source| source.value).chain(first_result..run.values.len()) {
+                if run.uses_left(value) == 0 {
+                    run.values[value].clear();
                 }
             }
         }
-        let written: Vec<usize> = written.into_iter().filter(|item| *item < given).collect();
-        let fetch = |(item, will_be_read): (usize, bool)| match self.items[item].texture()? {
-            texture if will_be_read => texture.brought_near(),
-            texture => Ok(texture),
-        };
-        let textures = self.wanted.iter().copied().chain(written.iter().map(|item| (*item, true))).map(fetch);
-        Ok(Outcome { textures: textures.collect::<Result<_>>()?, written, fallback })
+        let wanted = std::mem::take(&mut run.wanted);
+        Ok(Outcome { pieces: wanted.into_iter().map(|wanted| run.deliver(wanted)).collect::<Result<_>>()?, fallback })
+    }
+}
+
+struct Run<'a> {
+    /// A result that is an object has an item for each field.
+    values: Vec<Vec<Item<'a>>>,
+    uses_left: Vec<usize>,
+    wanted: Vec<Wanted<'a>>,
+}
+
+impl<'a> Run<'a> {
+    fn uses_left(&self, value: usize) -> usize {
+        self.uses_left.get(value).copied().unwrap_or(0)
+    }
+
+    /// The position of `source` among the items of its value.
+    fn position(&self, Source { value, field }: &Source) -> Result<usize> {
+        let items = self.values.get(*value).ok_or_else(|| Code::Argument.error("a step comes before its input"))?;
+        items.iter().position(|item| item.field == *field).ok_or_else(|| {
+            Code::Argument.error(match field {
+                Some(name) => format!("`{name}` cannot be read from a step's result, which has no such field"),
+                None => "a step's result is an object, which a kernel cannot take; pass one of its fields".into(),
+            })
+        })
     }
 
     /// Moves the inputs that later steps need too, so that each crosses to the device once.
-    fn upload(&mut self, step: &Step, uses_left: &[usize]) -> Result<()> {
-        let device = self.stages[step.stage].kernel.device;
-        for (item, _) in step.inputs.iter().filter(|(item, _)| uses_left[*item] > 1) {
-            if let Some(texture) =
-                self.items[*item].memory.as_mut().filter(|texture| !std::ptr::eq(texture.device, device))
-            {
-                match Texture::copy_of(texture.as_input(), device) {
-                    Ok(copy) => *texture = copy,
-                    // The step will fall back.
-                    Err(Failure::Unsupported(_) | Failure::Unavailable(_)) => {}
-                    Err(Failure::Error(error)) => return Err(error),
-                }
-            }
+    fn upload(&mut self, step: &Step, stage: &Stage) -> Result<()> {
+        for source in step.inputs.iter().filter(|source| self.uses_left[source.value] > 1) {
+            let position = self.position(source)?;
+            self.values[source.value][position].move_to(stage.kernel.device)?;
         }
         Ok(())
     }
 
-    fn run_step(&mut self, step: &Step, stop: &Stop, written: &mut BTreeSet<usize>) -> Result<Option<String>> {
-        let Stage { kernel, uniforms, timeout } = &self.stages[step.stage];
-        let (mut types, mut params, mut memory) = (Few::new(), step.first_params.to_vec(), Few::new());
-        for &(index, holds_vectors) in &step.inputs {
-            let item = self.items.get(index).ok_or_else(|| Code::Argument.error("a step comes before its input"))?;
-            types.push(match item.ty {
-                InputType::Array { element, rank, cells: Cells::Numbers } if holds_vectors => {
-                    InputType::Array { element, rank, cells: Cells::Vectors }
-                }
-                ty => ty,
-            });
+    /// Gives the reason if the step fell back.
+    fn step(&mut self, step: &Step, stage: &Stage, watch: Watch) -> Result<Option<String>> {
+        let (mut types, mut params) = (Few::new(), step.first_params.to_vec());
+        // Where each input that has memory is among `values`, and that memory.
+        let (mut places, mut memory) = (Few::new(), Few::new());
+        for source in &step.inputs {
+            let position = self.position(source)?;
+            let item = &self.values[source.value][position];
+            types.push(item.ty);
             params.extend(&item.params);
-            memory.extend(item.memory.clone().map(|texture| (index, texture)));
+            if let Some(own) = &item.memory {
+                places.push((source.value, position));
+                memory.push(own.clone());
+            }
         }
-        let selected = kernel.select(&types, &params)?;
-        let inputs: Few<Input> = memory.iter().map(|(_, texture)| texture.as_input()).collect();
+        let selected = stage.kernel.select(&types, &params)?;
+        if selected.layout().written.iter().any(|input| matches!(memory[*input], Memory::Borrowed(_))) {
+            return Err(Code::Argument.error("`Atomics` would change an array that the plan only borrows"));
+        }
+        let inputs: Few<Input> = memory.iter().map(Memory::as_input).collect();
+        let first_result = self.values.len();
         let mut numbers = vec![0f64; selected.outputs().len()];
-        let targets = selected.outputs().iter().zip(&mut numbers).map(|(output, number)| match output.reduce {
-            Some(_) => Target::Host(bytemuck::bytes_of_mut(number)),
-            None => Target::Texture(None),
-        });
-        let mut targets: Few<Target> = targets.chain(selected.written().map(|_| Target::Texture(None))).collect();
-        let watch = Watch { stop, timeout: *timeout, is_abandoned: None, may_use_threads: self.may_use_threads };
-        let fallback = selected.run(&inputs, &mut targets, uniforms, watch)?;
+        let mut targets = self.targets(&selected, first_result, &mut numbers);
+        let ran = selected.run(&inputs, &mut targets, &stage.uniforms, watch)?;
 
-        let made = |target| if let Target::Texture(texture) = target { texture } else { None };
-        let mut textures = targets.into_iter().map(made).collect::<Few<_>>().into_iter();
-        for ((output, number), texture) in selected.outputs().iter().zip(numbers).zip(&mut textures) {
-            let size = step.first_params[..step.rank].iter().rev().copied();
-            let (element, cells, width) = match output.width {
-                _ if output.pixels => (Element::U8, Cells::Pixels, Some(4.0)),
-                1 => (output.element, Cells::Flat, None),
-                width => (output.element, Cells::Vectors, Some(width as f64)),
-            };
-            let extents: Few<f64> = size.chain(width).collect();
-            self.items.push(match texture {
-                Some(_) => Item {
-                    ty: InputType::Array { element, rank: extents.len(), cells },
-                    params: extents,
-                    memory: texture,
-                },
-                None => Item { ty: InputType::Number, params: [number][..].into(), memory: None },
+        let textures: Few<Option<Texture>> = targets.into_iter().map(Target::into_texture).collect();
+        for (index, texture) in textures.into_iter().enumerate() {
+            let (name, output) = (&selected.layout().outputs[index].0, &selected.outputs()[index]);
+            self.values.resize_with(first_result + name.part + 1, Vec::new);
+            self.values[first_result + name.part].push(match output.reduce {
+                Some(_) => Item::number(name, numbers[index]),
+                None => Item::result(name, output, step, texture),
             });
         }
-        for (input, texture) in selected.written().zip(textures) {
-            self.items[memory[input].0].memory = texture;
-            written.insert(memory[input].0);
+        for (input, texture) in selected.layout().written.iter().zip(ran.changed) {
+            self.change(places[*input], texture)?;
         }
-        Ok(fallback)
+        Ok(ran.fallback)
+    }
+
+    /// A result that nothing needs but the caller goes straight to the caller's array.
+    fn targets<'t>(&mut self, selected: &Selected, first_result: usize, numbers: &'t mut [f64]) -> Few<Target<'t>>
+    where
+        'a: 't,
+    {
+        let names = &selected.layout().outputs;
+        let target = |(index, number): (usize, &'t mut f64)| {
+            let (output, part) = (&selected.outputs()[index], names[index].0.part);
+            if output.reduce.is_some() {
+                return Target::Host(bytemuck::bytes_of_mut(number));
+            }
+            let (value, position) = (first_result + part, index - names.partition_point(|(name, _)| name.part < part));
+            let is_used_once = self.uses_left(value) == 1;
+            let is_whole_value = |wanted: &&mut Wanted| wanted.source.value == value && wanted.source.field.is_none();
+            match self.wanted.iter_mut().find(is_whole_value).map(|wanted| &mut wanted.delivery) {
+                Some(Delivery::Read(arrays))
+                    if is_used_once
+                        && arrays.get(position).is_some_and(|array| array.len() == selected.size_of(output)) =>
+                {
+                    Target::Host(std::mem::take(&mut arrays[position]))
+                }
+                _ => Target::Texture(None),
+            }
+        };
+        numbers.iter_mut().enumerate().map(target).collect()
+    }
+
+    /// Gives an item what `Atomics` made of it, and shows that in the other views of the same memory.
+    fn change(&mut self, (value, position): (usize, usize), texture: Texture) -> Result<()> {
+        if let Some(home) = self.values[value][position].home {
+            let others = self.values.iter_mut().enumerate().filter(|(other, _)| *other != value);
+            for item in others.flat_map(|(_, items)| items) {
+                item.overlay(&texture, home)?;
+            }
+        }
+        self.values[value][position].memory = Some(Memory::Texture(texture));
+        Ok(())
+    }
+
+    fn deliver(&self, Wanted { source, mut delivery }: Wanted) -> Result<Vec<Piece>> {
+        let items = match source.field {
+            Some(_) => &self.values[source.value][self.position(&source)?..][..1],
+            None => &self.values[source.value][..],
+        };
+        let piece = |(position, item): (usize, &Item)| {
+            let contents = match (item.texture()?, &mut delivery) {
+                (None, _) => item.as_number().map_or(Contents::Delivered, Contents::Number),
+                (Some(texture), Delivery::Keep) => Contents::Texture(texture),
+                (Some(texture), Delivery::Copy) => Contents::Texture(texture.brought_to_host()?),
+                (Some(texture), Delivery::Read(arrays)) => match arrays.get_mut(position) {
+                    Some(array) if array.len() == texture.size() => {
+                        texture.read(array).map(|()| Contents::Delivered)?
+                    }
+                    _ => Contents::Texture(texture.brought_near()?),
+                },
+            };
+            Ok(Piece { field: item.field.clone().filter(|_| source.field.is_none()), width: item.width, contents })
+        };
+        items.iter().enumerate().map(piece).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The interpreter as an engine, so that tests can run the same calls on it.
 
 use super::devices::cpu;
-use crate::compiler::ir::{Program, Reduction, interpret};
+use crate::compiler::ir::{Interface, Program, Reduction, interpret};
 use crate::compiler::{Features, MulAdd};
 use crate::engine::*;
 use crate::error::Result;
@@ -26,7 +26,11 @@ impl Engine for Reference {
 }
 
 impl Executable for Program {
-    fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
+    fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    unsafe fn run_unchecked(&self, call: Call<'_, '_>) -> Attempt<()> {
         let (interface, [width, height, depth]) = (&self.interface, call.size());
         let mut inputs =
             call.inputs.iter().map(|input| Ok(input.to_host()?.into_owned())).collect::<Result<Vec<_>>>()?;
@@ -62,6 +66,7 @@ impl Executable for Program {
             match destination {
                 Destination::Host(destination) => destination.copy_from_slice(&bytes),
                 Destination::Stored(storage) => storage.copy_from(Input::Host(&bytes))?,
+                Destination::Words(_) => unreachable!("the interpreter is never sure to finish"),
             }
         }
         outcome.map_err(Failure::Error)

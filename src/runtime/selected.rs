@@ -1,14 +1,14 @@
 //! Runs one call, on the kernel's device or else on the other engine.
 
+use super::change::Change;
 use super::kernel::{Kernel, Variant};
+use super::layout::Layout;
 use super::{Device, DeviceKind, Texture, Watch};
-use crate::compiler::ir::{Constant, Element, Interface, Output, ParamId};
-use crate::compiler::{InputType, optimize, passes, with_deep_stack};
+use crate::compiler::ir::{Constant, Element, Interface, Output};
+use crate::compiler::{optimize, passes, with_deep_stack};
 use crate::engine::{Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Storage, Uniform};
 use crate::error::{Code, Error, Result};
 use std::sync::Arc;
-
-const MAX_ELEMENTS: f64 = i32::MAX as f64;
 
 /// A program, with parameters that meet its assumptions.
 pub struct Selected<'a> {
@@ -24,15 +24,17 @@ pub enum Target<'a> {
     Texture(Option<Texture>),
 }
 
-pub fn element_count(extents: &[f64], least: u64) -> Result<usize> {
-    let count: f64 = extents.iter().product();
-    match extents.iter().fold(count, |most, extent| most.max(*extent)) {
-        ..=MAX_ELEMENTS if extents.iter().all(|extent| (*extent as u64).max(least) as f64 == *extent) => {
-            Ok(count as usize)
-        }
-        ..=MAX_ELEMENTS => Err(Code::Argument.error(format!("{extents:?} is not the size of an array"))),
-        count => Err(Code::Limit.error(format!("an array has {count} elements; the limit is {MAX_ELEMENTS}"))),
+impl Target<'_> {
+    pub fn into_texture(self) -> Option<Texture> {
+        if let Target::Texture(texture) = self { texture } else { None }
     }
+}
+
+pub struct Ran {
+    /// Why the kernel ran on the other engine.
+    pub fallback: Option<String>,
+    /// What `Atomics` made of each input that it changes, but for an `Input::Shared`, which it changes itself.
+    pub changed: Vec<Texture>,
 }
 
 impl<'a> Selected<'a> {
@@ -44,41 +46,18 @@ impl<'a> Selected<'a> {
         &self.interface().outputs
     }
 
-    /// The positions, among the inputs that have memory, of those that `Atomics` changes. Each
-    /// needs a target after those of the outputs.
-    pub fn written(&self) -> impl Iterator<Item = usize> {
-        self.interface().shared_buffers().filter(|id| Some(*id) != self.interface().fault).map(|id| id.index())
+    pub fn layout(&self) -> &Layout {
+        &self.variant.layout
     }
 
-    /// Generated code trusts the sizes that it is told, so this is what keeps it inside its buffers.
-    fn check_sizes(&self, inputs: &[Input], targets: &[Target]) -> Result<usize> {
-        let (mut given, mut rest, mut inputs_fit) = (inputs.iter(), &self.params[ParamId::FIRST_INPUT..], true);
-        for input in &self.variant.inputs {
-            let extents = rest.split_off(..input.param_count()).expect("the variant has these parameters");
-            if let InputType::Array { element, .. } = input {
-                inputs_fit &=
-                    given.next().map(|input| input.size()) == Some(element_count(extents, 0)? * element.size());
-            }
-        }
-        let cells = element_count(&self.params[..3], 1)?;
-        let fits = |(index, target): (usize, &Target)| match (target, self.outputs().get(index)) {
-            (Target::Host(bytes), Some(output)) => {
-                bytes.len() == output.size(cells) && bytes.as_ptr().addr().is_multiple_of(output.element.size())
-            }
-            (Target::Host(bytes), None) => self
-                .written()
-                .nth(index - self.outputs().len())
-                .is_some_and(|input| inputs[input].size() == bytes.len()),
-            (Target::Texture(_), output) => output.is_none_or(|output| output.reduce.is_none()),
-        };
-        let counts_fit = given.next().is_none() && targets.len() == self.outputs().len() + self.written().count();
-        match inputs_fit && counts_fit && targets.iter().enumerate().all(fits) {
-            true => Ok(cells),
-            false => {
-                Err(Code::Argument
-                    .error("an array changed its size, or was detached, while the arguments were being read"))
-            }
-        }
+    /// Programs of one kernel that have the same layout have the same number.
+    pub fn layout_number(&self) -> usize {
+        self.variant.layout_number
+    }
+
+    /// The bytes of one of `outputs` in this call.
+    pub fn size_of(&self, output: &Output) -> usize {
+        output.size(self.params[..3].iter().product::<f64>() as usize)
     }
 
     fn compile_for(&self, device: &Device) -> Attempt<Box<dyn Executable>> {
@@ -94,7 +73,7 @@ impl<'a> Selected<'a> {
     /// Gives the reason too, if `work` was done on the other engine.
     fn on_some_device<R>(
         &self,
-        mut work: impl FnMut(&'static Device, &dyn Executable) -> Attempt<R>,
+        mut work: impl FnMut(&'static Device, &(dyn Executable + 'static)) -> Attempt<R>,
     ) -> Result<(R, Option<String>)> {
         let own = self.kernel.device;
         let mut attempt = |index: usize, device: &'static Device| {
@@ -129,64 +108,62 @@ impl<'a> Selected<'a> {
         self.on_some_device(|_, _| Ok(())).map(drop)
     }
 
-    /// Gives the reason if the kernel fell back. Shared inputs are copied, so that a run that fails,
-    /// or is repeated on the other engine, has changed nothing.
-    pub fn run(
+    /// A run that fails, or is repeated on the other engine, has changed nothing.
+    pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
+        let run = |device, executable: &_| self.run_on(device, executable, inputs, targets, uniforms, watch);
+        self.on_some_device(run).map(|(changed, fallback)| Ran { fallback, changed })
+    }
+
+    fn run_on(
         &self,
+        device: &'static Device,
+        executable: &(dyn Executable + 'static),
         inputs: &[Input],
         targets: &mut [Target],
         uniforms: &[Uniform],
         watch: Watch,
-    ) -> Result<Option<String>> {
-        const NO_FAULT: Input = Input::Host(&[0; 16]);
-        let cells = self.check_sizes(inputs, targets)?;
-        let (results, changed) = targets.split_at_mut(self.outputs().len());
-        let is_texture = |target: &Target| matches!(target, Target::Texture(_));
-        let run = |device: &'static Device, executable: &dyn Executable| {
-            let (mut storages, mut copies) = (Few::new(), Vec::new());
-            for (_, output) in results.iter().zip(self.outputs()).filter(|(target, _)| is_texture(target)) {
-                storages.push(device.engine.allocate(output.size(cells))?);
+    ) -> Attempt<Vec<Texture>> {
+        let work = self.params[..3].iter().product::<f64>() * executable.most_work();
+        let mut storages = Vec::new();
+        for (target, output) in targets.iter().zip(self.outputs()) {
+            if let Target::Texture(_) = target {
+                storages.push(device.engine.allocate(self.size_of(output))?);
             }
-            for source in self.written().map(|input| inputs[input]).chain(self.interface().fault.map(|_| NO_FAULT)) {
-                copies.push(device.engine.allocate(source.size())?);
-                copies.last_mut().map(|copy| copy.copy_from(source)).transpose()?;
-            }
-            let mut unused = storages.iter_mut();
-            let outputs = results.iter_mut().map(|target| match target {
+        }
+        let mut changes = Vec::new();
+        for input in &self.layout().written {
+            let is_safe_in_place = !watch.may_time_out(work) && executable.is_sure_to_finish(watch.stop)?;
+            changes.push(Change::of(inputs[*input], device, is_safe_in_place)?);
+        }
+        let mut fault = self.interface().fault.map(|_| device.copy_of(Input::Host(&[0; 16]))).transpose()?;
+
+        let (mut outputs, mut unused) = (Few::new(), storages.iter_mut());
+        for target in targets.iter_mut() {
+            outputs.push(match target {
                 Target::Host(bytes) => Destination::Host(bytes),
                 Target::Texture(_) => Destination::Stored(&mut **unused.next().expect("each texture has storage")),
             });
-            let mut outputs =
-                outputs.chain(copies.iter_mut().map(|copy| Destination::Stored(&mut **copy))).collect::<Few<_>>();
-            let call = Call {
-                params: self.params,
-                inputs,
-                outputs: &mut outputs,
-                uniforms,
-                stop: watch.stop,
-                may_use_threads: watch.may_use_threads,
-            };
-            match watch.over(cells as f64 * executable.most_work(), || executable.run(call)) {
-                Err(Failure::Error(Error { code: Code::Bounds, .. })) => {
-                    let Some(Destination::Stored(fault)) = outputs.last() else {
-                        unreachable!("only a check traps so")
-                    };
-                    return Err(self.bounds_error(*fault)?.into());
-                }
-                outcome => outcome?,
-            }
-            drop(outputs);
-            Ok((device, storages, copies))
-        };
-        let ((device, storages, copies), reason) = self.on_some_device(run)?;
-        let textures = results.iter_mut().filter(|target| is_texture(target)).zip(storages);
-        for (target, storage) in textures.chain(changed.iter_mut().zip(copies)) {
-            match target {
-                Target::Host(bytes) => storage.read(bytes)?,
-                Target::Texture(texture) => *texture = Some(Texture { device, storage: storage.into() }),
-            }
         }
-        Ok(reason)
+        changes.iter_mut().for_each(|change| outputs.push(change.destination()));
+        fault.iter_mut().for_each(|fault| outputs.push(Destination::Stored(&mut **fault)));
+        let Watch { stop, may_use_threads, .. } = watch;
+        let call = Call { params: self.params, inputs, outputs: &mut outputs, uniforms, stop, may_use_threads };
+        let outcome = watch.over(work, || executable.run(call));
+        drop(outputs);
+        match (outcome, fault) {
+            (Err(Failure::Error(Error { code: Code::Bounds, .. })), Some(fault)) => Err(self.bounds_error(&*fault)?)?,
+            (outcome, _) => outcome?,
+        }
+
+        let textures = targets.iter_mut().filter(|target| matches!(target, Target::Texture(_)));
+        for (target, storage) in textures.zip(storages) {
+            *target = Target::Texture(Some(Texture { device, storage: storage.into() }));
+        }
+        let mut changed = Vec::new();
+        for change in changes {
+            changed.extend(change.finish(device)?);
+        }
+        Ok(changed)
     }
 
     /// Reads the record that `Interface::fault` describes.

@@ -1,4 +1,4 @@
-//! A result that stays on its device. It never changes, so clones share it.
+//! An array that stays on its device. It never changes, so clones share it.
 
 use super::Device;
 use super::devices::cpu;
@@ -15,10 +15,26 @@ pub struct Texture {
 }
 
 impl Texture {
-    pub(super) fn copy_of(source: Input, device: &'static Device) -> Attempt<Texture> {
-        let mut storage = device.engine.allocate(source.size())?;
-        storage.copy_from(source)?;
-        Ok(Texture { device, storage: storage.into() })
+    fn copy_of(source: Input, device: &'static Device) -> Attempt<Texture> {
+        Ok(Texture { device, storage: device.copy_of(source)?.into() })
+    }
+
+    /// `None` if the device cannot hold it.
+    pub(super) fn try_on(source: Input, device: &'static Device) -> Result<Option<Texture>> {
+        match Texture::copy_of(source, device) {
+            Ok(texture) => Ok(Some(texture)),
+            Err(Failure::Unsupported(_) | Failure::Unavailable(_)) => Ok(None),
+            Err(Failure::Error(error)) => Err(error),
+        }
+    }
+
+    /// What the device cannot hold stays on the host, where the kernels that read it will fall back to.
+    pub fn uploaded(source: Input, device: &'static Device) -> Result<Texture> {
+        Texture::try_on(source, device)?.map_or_else(|| Texture::on_host(source), Ok)
+    }
+
+    pub fn is_on(&self, device: &Device) -> bool {
+        std::ptr::eq(self.device, device)
     }
 
     pub fn on_host(source: Input) -> Result<Texture> {
@@ -32,7 +48,27 @@ impl Texture {
 
     /// Brings it to hand, if it is small.
     pub(super) fn brought_near(self) -> Result<Texture> {
-        if self.size() > SMALL || self.is_at_hand() { Ok(self) } else { Texture::on_host(self.as_input()) }
+        if self.size() > SMALL { Ok(self) } else { self.brought_to_host() }
+    }
+
+    pub(super) fn brought_to_host(self) -> Result<Texture> {
+        if self.storage.on_host().is_some() { Ok(self) } else { Texture::on_host(self.as_input()) }
+    }
+
+    /// This texture and `patch` are copies of parts of one buffer, from the bytes `start` and
+    /// `patch_start` on. Gives this one, with `patch` in place of what they have in common.
+    pub fn overlaid(self, start: usize, patch: &Texture, patch_start: usize) -> Result<Texture> {
+        if (start, self.size()) == (patch_start, patch.size()) {
+            return Ok(patch.clone());
+        }
+        let (first, end) = (start.max(patch_start), (start + self.size()).min(patch_start + patch.size()));
+        if first >= end {
+            return Ok(self);
+        }
+        let (mut bytes, patch) = (zeroed(self.size())?, patch.as_input().to_host()?);
+        self.read(&mut bytes)?;
+        bytes[first - start..end - start].copy_from_slice(&patch[first - patch_start..end - patch_start]);
+        Texture::on_host(Input::Host(&bytes))
     }
 
     pub fn size(&self) -> usize {

@@ -19,9 +19,13 @@ pub struct Watch<'a> {
 }
 
 impl Watch<'_> {
+    pub(super) fn may_time_out(&self, most_work: f64) -> bool {
+        self.timeout.is_some() && most_work > BRIEF
+    }
+
     /// Work that may be long goes to another thread, so that this one is free to stop it.
     pub(super) fn over<R: Send>(&self, most_work: f64, work: impl FnOnce() -> Attempt<R> + Send) -> Attempt<R> {
-        if !(self.timeout.is_some() && most_work > BRIEF || self.is_abandoned.is_some() && most_work > 100.0 * BRIEF) {
+        if !(self.may_time_out(most_work) || self.is_abandoned.is_some() && most_work > 100.0 * BRIEF) {
             return work();
         }
         std::thread::scope(|scope| {

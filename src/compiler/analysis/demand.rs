@@ -1,5 +1,6 @@
 //! Backward questions: which values flow into a given kind of use?
 
+use super::{Kind, Ranges};
 use crate::compiler::ir::{MathFn, Op, Program, Stmt, Value};
 
 /// Marks `uses` and everything that they are computed from, stopping where `follows` is false.
@@ -20,6 +21,38 @@ pub fn feeding(program: &Program, uses: Vec<Value>, follows: impl Fn(Value) -> b
             if let Op::Read(buffer) = program.def(value).op {
                 pending.append(&mut written[buffer.index()]);
             }
+        }
+    }
+    marked
+}
+
+/// Marks what is whole whenever the arguments that are only sometimes whole are so, and depends on one of them.
+pub fn sometimes_whole(program: &Program, ranges: &Ranges) -> Vec<bool> {
+    let mut marked = vec![false; program.defs.len()];
+    if program.interface.params.iter().all(|fact| fact.kind != Kind::Unknown) {
+        return marked;
+    }
+    let mut sources = program.incoming();
+    let mut written = vec![Vec::new(); program.interface.buffers.len()];
+    program.body.visit(&mut |stmt| {
+        if let Stmt::Write { buffer, value, .. } = stmt {
+            written[buffer.index()].push(*value);
+        }
+    });
+    let mut users = vec![Vec::new(); program.defs.len()];
+    let mut pending = Vec::new();
+    for (index, def) in program.defs.iter().enumerate() {
+        match def.op {
+            Op::Param(..) => pending.push(Value::new(index)),
+            Op::Read(buffer) => sources[index].extend(&written[buffer.index()]),
+            Op::Load(_) => {}
+            _ => sources[index].extend(def.args),
+        }
+        sources[index].iter().for_each(|source| users[source.index()].push(Value::new(index)));
+    }
+    while let Some(value) = pending.pop() {
+        if ranges.fact(value).kind == Kind::Unknown && !std::mem::replace(&mut marked[value.index()], true) {
+            pending.extend(&users[value.index()]);
         }
     }
     marked

@@ -7,7 +7,7 @@ mod ranges;
 mod transfer;
 mod work;
 
-pub use demand::{feeding, params_used_as_integers};
+pub use demand::{feeding, params_used_as_integers, sometimes_whole};
 pub use fact::{Fact, Kind};
 pub use ranges::{Ranges, Stage};
 pub use work::{WorstCase, work};

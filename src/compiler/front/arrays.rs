@@ -194,7 +194,7 @@ impl<'a> Lowering<'a> {
         span: Span,
     ) -> Result<Option<Vec<Term<'a>>>> {
         let length = match (value, value.shape()) {
-            (Val::View(view), _) => self.short_length(view),
+            (Val::View(view), _) => self.row_length(view, *lengths.end()),
             (_, Shape::List(items, None)) if items.iter().all(|item| *item == Shape::Primitive) => Some(items.len()),
             _ => None,
         };

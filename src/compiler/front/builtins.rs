@@ -275,33 +275,4 @@ impl<'a> Lowering<'a> {
         scramble(scramble(cell + cell_seed) + scramble(draw + draw_seed)).shr_unsigned(8).convert(Scalar::F64)
             * 2f64.powi(-24)
     }
-
-    fn color(&mut self, arguments: &[Val<'a>], span: Span) -> Result<()> {
-        if !self.options.graphical {
-            return Err(self.error(
-                span,
-                "`this.color` needs a graphical kernel",
-                "Set `graphical: true`, or return the values.",
-            ));
-        }
-        let mut channels = match arguments {
-            [pixel @ (Val::List(_) | Val::View(_))] => self.short_array(pixel, 3..=4, span)?.ok_or_else(|| {
-                self.error(
-                    span,
-                    &format!("`this.color` cannot take {}", self.describe(pixel)),
-                    "Pass 3 or 4 numbers, or one array of them.",
-                )
-            })?,
-            _ => arguments.iter().map(|argument| self.number(argument, span)).collect::<Result<_>>()?,
-        };
-        channels.resize(channels.len().max(3), self.b.constant(0.0));
-        channels.push(self.b.constant(1.0));
-        let rounding = if self.options.round_colors_down { 0.0 } else { 0.5 };
-        let pixel = channels.iter().zip([0, 8, 16, 24]).fold(self.b.constant(0), |pixel, (channel, shift)| {
-            let clamped = channel.binary(Op::Greater, 0.0).binary(Op::Lesser, 1.0);
-            pixel | ((clamped * 255.0 + rounding).unary(Op::Truncate) << shift)
-        });
-        self.b.set(self.pixel, pixel);
-        Ok(())
-    }
 }

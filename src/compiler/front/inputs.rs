@@ -3,8 +3,8 @@
 use super::Lowering;
 use super::values::{Primitive, Val};
 use super::views::{Array, Origin, View};
-use crate::compiler::InputType;
 use crate::compiler::ir::{Buffer, BufferKind, Constant, Extent, Op, ParamId, Scalar, Value, eval};
+use crate::compiler::{Cells, InputType};
 
 /// How far back the definition of a value is followed.
 const LOOK_BACK: usize = 8;
@@ -37,9 +37,17 @@ impl<'a> Lowering<'a> {
                 Val::Primitive(Primitive::boolean(self.b.extent(Extent::Param(params[0])).convert(Scalar::F64)))
             }
             InputType::Array { element, cells, .. } => {
-                let (array, extents) = (self.arrays.len(), params.into_iter().map(Extent::Param).collect::<Vec<_>>());
+                let array = self.arrays.len();
+                let mut extents: Vec<Extent> = params.into_iter().map(Extent::Param).collect();
+                let mut stored_extents = extents.clone();
+                if let Cells::Pixels { channels } = cells {
+                    // A kernel sees four channels, however many the image stores.
+                    let channel_axis = extents.len() - 1;
+                    extents[channel_axis] = Extent::Fixed(4);
+                    stored_extents[channel_axis] = Extent::Fixed(channels as u32);
+                }
                 let kind = if self.known.shared.contains(&array) { BufferKind::Shared } else { BufferKind::Input };
-                let buffer = Buffer { name: name.into(), element, extents: extents.clone(), kind };
+                let buffer = Buffer { name: name.into(), element, extents: stored_extents, kind };
                 let buffer = self.b.edit_interface(|interface| interface.add_buffer(buffer));
                 self.arrays.push(Array { name: name.into(), buffer, element, cells, extents, origin: Origin::Input });
                 Val::View(View::of(array, self.b.constant(array as i32)))

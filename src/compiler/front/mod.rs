@@ -22,11 +22,13 @@ mod objects;
 mod operators;
 mod parse;
 mod patterns;
+mod pixels;
 mod places;
 mod results;
 mod scope;
 mod statements;
 mod toolchains;
+mod usage;
 mod values;
 mod views;
 mod widening;
@@ -136,7 +138,8 @@ struct Lowering<'a> {
     /// An error that what this attempt learns may yet lift.
     postponed: Option<Error>,
 
-    pixel: Local,
+    /// The words of the cell's colour: one for 8 bits a channel, and two for 16.
+    pixel: Vec<Local>,
     random_draws: Local,
     sub_results: Vec<Slot<'a>>,
 }
@@ -175,7 +178,7 @@ impl<'a> Lowering<'a> {
             learnt: false,
             forgets_shapes: false,
             postponed: None,
-            pixel: counter(0),
+            pixel: (0..options.color_depth as usize / 8).map(|_| counter(0)).collect(),
             random_draws: counter(0),
             sub_results: Vec::new(),
         })
@@ -193,10 +196,10 @@ impl<'a> Lowering<'a> {
         self.run_prelude()?;
         let result = self.inline(&self.closure_of(kernel), arguments, span)?;
 
-        let mut results = if self.options.graphical { vec![self.pixel_output()] } else { self.output(result, span)? };
-        for slot in std::mem::take(&mut self.sub_results) {
+        let mut results = if self.options.graphical { self.pixel_output() } else { self.outputs(0, result, span)? };
+        for (slot, part) in std::mem::take(&mut self.sub_results).into_iter().zip(1..) {
             let result = self.read_slot(&slot);
-            results.extend(self.output(result, span)?);
+            results.extend(self.outputs(part, result, span)?);
         }
         self.b.edit_interface(|interface| {
             let called: Vec<&str> = interface.natives.iter().map(|native| &*native.name).collect();

@@ -80,6 +80,10 @@ impl Module {
         self.functions.iter().rfind(|entry| entry.source.name == name).map(Entry::parsed)
     }
 
+    pub(super) fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|entry| &*entry.source.name)
+    }
+
     /// The injected code with the native functions that `called` needs, directly or through each other.
     pub(super) fn native_code(&self, called: &[&str]) -> String {
         let mut needed: Vec<&NativeSource> = Vec::new();

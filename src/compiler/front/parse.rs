@@ -103,6 +103,10 @@ impl<'a> Callable<'a> {
 }
 
 impl Parsed {
+    pub(super) fn expr(&self) -> &Expr {
+        &self.expr
+    }
+
     pub(super) fn callable(&self) -> Callable<'_> {
         Callable::of_expr(&self.expr).expect("only functions are kept")
     }

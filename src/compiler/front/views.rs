@@ -6,6 +6,7 @@ use super::results::from_element;
 use super::values::{Primitive, Val};
 use crate::compiler::ir::{AtomicOp, BufferId, Element, Extent, Op, Term, Value};
 use crate::compiler::{Cells, Format};
+use std::mem::discriminant;
 use std::rc::Rc;
 
 /// Rows up to this length can be held by value, like a list.
@@ -38,7 +39,7 @@ impl Array {
     /// Whether one variable can stand for a row of either array, given as many axes in both rows.
     pub fn is_like(&self, other: &Array) -> bool {
         let holds_numbers = |array: &Array| matches!(array.cells, Cells::Numbers | Cells::Flat);
-        self.cells == other.cells || (holds_numbers(self) && holds_numbers(other))
+        discriminant(&self.cells) == discriminant(&other.cells) || (holds_numbers(self) && holds_numbers(other))
     }
 
     pub fn is_local(&self) -> bool {
@@ -95,10 +96,10 @@ impl<'a> Lowering<'a> {
         (is_short && extents.into_iter().all(|extent| self.pin(extent) == length)).then_some(length)
     }
 
-    /// The length of a row of numbers that is short enough to be named element by element.
-    pub(super) fn short_length(&mut self, view: &View<'a>) -> Option<usize> {
+    /// The length of a row of numbers, if it is fixed or no more than `most`.
+    pub(super) fn row_length(&mut self, view: &View<'a>, most: usize) -> Option<usize> {
         let is_innermost = view.indices.len() + 1 == self.rank(&view.arrays);
-        is_innermost.then(|| self.common_length(&view.arrays, view.indices.len(), MAX_COPIED_ROW))?
+        is_innermost.then(|| self.common_length(&view.arrays, view.indices.len(), most))?
     }
 
     /// The list that a short row becomes when it is held by value. Only what never changes can be.
@@ -138,20 +139,15 @@ impl<'a> Lowering<'a> {
         let number = view.choose(|array| {
             let Array { buffer, element, cells, extents, origin, .. } = &self.arrays[array];
             let indices = &indices[indices.len() - extents.len()..];
+            if let Cells::Pixels { channels } = cells {
+                return self.load_channel(&self.arrays[array], *channels, indices);
+            }
             let stored = match origin {
                 Origin::Local { .. } => self.local_offset(view, array, indices[0]).unary(Op::Read(*buffer)),
                 _ if self.known.shared.contains(&array) => b.atomic(AtomicOp::Load, *buffer, [indices[0], zero, zero]),
-                _ => {
-                    let mut indices: Vec<Value> = indices.iter().map(|index| index.value).collect();
-                    if *cells == Cells::Pixels {
-                        let rows = extents.len() - 3;
-                        indices[rows] = (b.extent(extents[rows]) - 1 - indices[rows]).value;
-                    }
-                    b.apply(Op::Load(*buffer), &indices)
-                }
+                _ => b.apply(Op::Load(*buffer), &indices.iter().map(|index| index.value).collect::<Vec<Value>>()),
             };
-            let number = from_element(stored, *element);
-            if *cells == Cells::Pixels { number / 255.0 } else { number }
+            from_element(stored, *element)
         });
         let of_number = Primitive::from(number).tag;
         let tag = view.choose(|array| match self.arrays[array].origin {
@@ -171,8 +167,8 @@ impl<'a> Lowering<'a> {
             return Val::Primitive(self.load(view, &indices));
         }
         let row = View { indices, ..view.clone() };
-        if matches!(cells, Cells::Vectors | Cells::Pixels)
-            && let Some(length) = self.short_length(&row)
+        if matches!(cells, Cells::Vectors | Cells::Pixels { .. })
+            && let Some(length) = self.row_length(&row, MAX_COPIED_ROW)
         {
             let items: Vec<Val> =
                 (0..length).map(|index| self.index_view(&row, self.b.constant(index as i32))).collect();

@@ -137,6 +137,17 @@ impl Output {
     }
 }
 
+/// Where an output belongs in what the call returns.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OutputName {
+    /// 0 for the kernel's own result, and then each sub-kernel's.
+    pub part: usize,
+    /// A result that is an object has an output for each field.
+    pub field: Option<String>,
+    /// Tells a cell of `[n]` from one of `n`.
+    pub is_array: bool,
+}
+
 /// A parameter or result of a GLSL function: `columns` vectors of `rows` components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NativeType {
@@ -159,6 +170,8 @@ pub struct Interface {
     pub params: Vec<Fact>,
     pub buffers: Vec<Buffer>,
     pub outputs: Vec<Output>,
+    /// One for each of the kernel's outputs.
+    pub output_names: Vec<OutputName>,
     /// For the messages of traps.
     pub sites: Vec<Site>,
     /// Under `checkBounds`, the last input. The first cell to trap leaves four words there: its

@@ -278,6 +278,11 @@ impl Block {
         self.stmts.iter().any(|stmt| test(stmt) || stmt.body().is_some_and(|body| body.any(test)))
     }
 
+    /// Whether some path through it ends in a trap.
+    pub fn may_trap(&self) -> bool {
+        matches!(self.end, End::Trap(..)) || self.stmts.iter().filter_map(Stmt::body).any(Block::may_trap)
+    }
+
     /// Visits every jump, counting the entry to a loop as one.
     pub fn visit_jumps<'a>(&'a self, visitor: &mut impl FnMut(Label, &'a [Value])) {
         for stmt in &self.stmts {

@@ -4,7 +4,7 @@
 //! each use takes the cheapest view that is still right. Views that nothing uses are dead code.
 
 use super::rewrite::{Mapping, Rewrite, rebuild};
-use crate::compiler::analysis::{Fact, Kind, Ranges, Stage, feeding};
+use crate::compiler::analysis::{Fact, Kind, Ranges, Stage, feeding, sometimes_whole};
 use crate::compiler::ir::*;
 use crate::compiler::{Features, Precision};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,8 @@ pub fn narrow(old: &Program, precision: Precision, features: Features) -> Progra
         let numbers = vec![None; old.defs.len()];
         let real = if precision == Precision::Single { Scalar::F32 } else { Scalar::F64 };
         let stores = map.b.edit_interface(|interface| add_views_of_buffers(interface, real));
-        Narrow { map, ranges: &ranges, stores, wants_digits, numbers, real, has_doubles: features.float64 }
+        let (sometimes_whole, has_doubles) = (sometimes_whole(old, &ranges), features.float64);
+        Narrow { map, ranges: &ranges, stores, wants_digits, sometimes_whole, numbers, real, has_doubles }
             .block(&old.body);
     })
 }
@@ -63,6 +64,7 @@ struct Narrow<'a> {
     ranges: &'a Ranges,
     stores: FxHashMap<BufferId, [BufferId; 3]>,
     wants_digits: Vec<bool>,
+    sometimes_whole: Vec<bool>,
     numbers: Vec<Option<Number<'a>>>,
     real: Scalar,
     has_doubles: bool,
@@ -187,8 +189,11 @@ impl<'a> Narrow<'a> {
         let fact = self.ranges.fact(value);
         let has_long_operand = def.args.iter().any(|arg| self.is_number(*arg) && self.number(*arg).is_long);
         let is_short = fact.kind == Kind::Whole && fact.magnitude() <= Fact::EXACT_IN_F32;
+        // Well under 2^24, since a GPU's quotient may be a few bits off, and is then rounded down.
+        let is_large = std::iter::once(&value).chain(&def.args).any(|part| self.ranges.fact(*part).magnitude() > 1e6);
         match def.op {
             _ if fact.kind == Kind::Fraction => false,
+            _ if self.sometimes_whole[value.index()] && is_large => true,
             Op::Add | Op::Sub | Op::Mul | Op::Math(MathFn::Pow) | Op::Join | Op::Read(_) => {
                 is_long_integer(fact)
                     || (self.wants_digits[value.index()] && !is_short)

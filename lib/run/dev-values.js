@@ -1,0 +1,113 @@
+'use strict';
+// What a kernel sees of its inputs in `dev` mode.
+const { ELEMENTS, isArray } = require('../data/arrays');
+const { asKernelSees, isImage, pixelsOf } = require('../data/images');
+const { Input } = require('../data/input');
+const { nest } = require('../data/nest');
+const { PIXELS, VECTORS } = require('../data/shapes');
+const { Texture, readTexture } = require('../data/texture');
+const { failure } = require('../errors');
+
+/** @typedef {(name: string, index: number, length: number) => void} OnFault Gets each index that is out of range. */
+
+/**
+ * Lets the innermost arrays answer to `r`, `g`, `b` and `a`.
+ * @param {any} cells
+ */
+function withChannelNames(cells) {
+  if (Array.isArray(cells)) cells.forEach(withChannelNames);
+  else Object.assign(cells, { r: cells[0], g: cells[1], b: cells[2], a: cells[3] });
+  return cells;
+}
+
+/**
+ * What a kernel indexes, for flat numbers with a shape.
+ * @param {{ values: import('../data/arrays').TypedArray, shape: import('../data/shapes').Shape }} stored
+ */
+function plainOfStored(stored) {
+  const { values, shape } = stored.shape.cells === PIXELS ? asKernelSees(stored, ELEMENTS.Float64Array) : stored;
+  const nested = nest(values, shape.extents);
+  return shape.cells === VECTORS ? withChannelNames(nested) : nested;
+}
+
+/**
+ * What a kernel indexes, for values that are not arrays in JavaScript.
+ * @param {any} value
+ * @returns {any}
+ */
+function toPlain(value) {
+  if (value instanceof Texture) return plainOfStored(readTexture(value, 'a texture'));
+  if (value instanceof Input) return value.toArray();
+  if (Array.isArray(value) && isImage(value[0])) return value.map(toPlain);
+  return isImage(value) ? plainOfStored(pixelsOf(value, 'an image')) : value;
+}
+
+/** @type {WeakMap<object, { array: any, name: string }>} */
+const watched = new WeakMap();
+
+/**
+ * An array that reports the indices that are out of its range, at any depth.
+ * @param {any} array
+ * @param {string} name
+ * @param {OnFault} onFault
+ * @returns {any}
+ */
+function watch(array, name, onFault) {
+  if (!isArray(array)) return array;
+  const proxy = new Proxy(array, {
+    get(_, key) {
+      if (key === Symbol.iterator) return () => Array.from(array, (item) => watch(item, name, onFault)).values();
+      if (typeof key === 'symbol' || String(Number(key)) !== key) return array[/** @type {any} */ (key)];
+      const index = Math.trunc(Number(key));
+      if (!(index >= 0 && index < array.length)) onFault(name, index, array.length);
+      return watch(array[index], name, onFault);
+    },
+  });
+  watched.set(proxy, { array, name });
+  return proxy;
+}
+
+/**
+ * Runs `work` with an `Atomics` for which an index out of range does nothing. The kernel is the
+ * user's own function, so the global is the only way to reach it.
+ * @param {OnFault | null} onFault
+ * @param {() => void} work
+ */
+function withLenientAtomics(onFault, work) {
+  const real = /** @type {any} */ (Atomics);
+  const lenient =
+    (/** @type {string} */ method) =>
+    (/** @type {any} */ given, /** @type {number} */ position, /** @type {number[]} */ ...operands) => {
+      const [{ array, name }, index] = [
+        watched.get(given) ?? { array: given, name: 'the array' },
+        Math.trunc(position),
+      ];
+      if (index >= 0 && index < array.length) return real[method](array, index, ...operands);
+      onFault?.(name, index, array.length);
+      return method === 'store' ? Math.trunc(operands[0]) || 0 : 0;
+    };
+  const methods = ['add', 'sub', 'and', 'or', 'xor', 'load', 'store', 'exchange', 'compareExchange'];
+  globalThis.Atomics = Object.assign(
+    Object.create(real),
+    Object.fromEntries(methods.map((method) => [method, lenient(method)])),
+  );
+  try {
+    work();
+  } finally {
+    globalThis.Atomics = real;
+  }
+}
+
+/**
+ * @param {{ x: number, y: number, z: number }} thread
+ * @returns {OnFault}
+ */
+const boundsError = (thread) => (name, index, length) => {
+  const cell = `x = ${thread.x}, y = ${thread.y}, z = ${thread.z}`;
+  throw failure(
+    'GPURS_BOUNDS',
+    `the index ${index} is out of range for \`${name}\`, which has length ${length} there, in the cell ${cell}`,
+  );
+};
+
+module.exports = { boundsError, plainOfStored, toPlain, watch, withLenientAtomics };

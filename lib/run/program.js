@@ -1,0 +1,204 @@
+'use strict';
+// A kernel's sources, with one choice of the settings that they are compiled with.
+const addon = require('../addon');
+const { ELEMENTS } = require('../data/arrays');
+const { Slot } = require('../data/slot');
+const { sourcesOf, usageOf } = require('../data/sources');
+const { inThisRealm } = require('../errors');
+const { finishChanges } = require('./ledger');
+const { checkCompileSettings, resultElement } = require('./settings');
+const { signatureOf } = require('./words');
+
+/**
+ * @typedef {import('./settings').Settings} Settings
+ * @typedef {import('../data/operands').Operand} Operand
+ *
+ * @typedef {object} Contract What a `mode` promises, whatever device it runs on.
+ * @property {boolean} computesDoubles
+ * @property {boolean} keepsTextures
+ * @property {boolean} runsAsJavaScript
+ */
+
+/** Its counter must stay exact in a double. */
+const MAX_LOOP_CAP = 2 ** 50;
+
+/** In `dev` mode a kernel may be JavaScript that the compiler does not even parse. */
+const ANY_USAGE = {
+  parameters: { names: [], required: 0, takesMore: true },
+  constants: [],
+  usesAtomics: true,
+  makesObjects: true,
+};
+
+/**
+ * @param {any} constants
+ * @param {string} name
+ */
+function hasConstant(constants, name) {
+  if (typeof constants !== 'object' || constants === null || !(name in constants)) return false;
+  return !(name in Object.prototype) || Object.hasOwn(constants, name);
+}
+
+/**
+ * @param {import('../native').Sources} sources
+ * @returns {import('../native').Usage}
+ */
+function usageOrAny(sources) {
+  try {
+    return usageOf(sources);
+  } catch {
+    return ANY_USAGE;
+  }
+}
+
+/**
+ * The constants that a kernel may read. The others are never looked at, so they cost nothing and may be anything.
+ * @param {Settings} settings
+ * @param {Contract} contract
+ */
+function usedConstants({ constants, ...settings }, contract, usage = usageOrAny(sourcesOf(settings.source, settings))) {
+  const names = new Set(usage.constants.filter((name) => hasConstant(constants, name)));
+  // The function itself may hand `this` to code that the compiler cannot see.
+  if (contract.runsAsJavaScript) for (const name in constants) names.add(name);
+  return [...names];
+}
+
+class Program {
+  #settings;
+  #contract;
+  #users = 1;
+  /** @type {Slot | null} */
+  #slot = null;
+  /** @type {import('../native').Uniform[] | null} Those that the addon has for synchronous calls. */
+  #uniforms = null;
+  /** @type {import('../native').Layout | null} That of the last call, which the next nearly always has too. */
+  layout = null;
+  /** @type {Map<string, (number | null)[]>} The same for plans: the widths of each result's pieces. */
+  lastWidths = new Map();
+  /** Whether a call has got as far as the compiler, or has been handed on for it. */
+  isBuilt = false;
+
+  /**
+   * @param {Settings} kernel
+   * @param {Contract} contract
+   * @param {import('./device').Device} device
+   * @param {number} group
+   * @param {import('./dev-function').DevFunction | null} devFunction
+   */
+  constructor(kernel, contract, device, group, devFunction) {
+    checkCompileSettings(kernel);
+    const { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds } = kernel;
+    this.#settings = { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds };
+    this.#contract = contract;
+    this.device = device;
+    this.group = group;
+    this.devFunction = devFunction;
+
+    this.sources = sourcesOf(kernel.source, kernel);
+    this.usage = devFunction ? usageOrAny(this.sources) : usageOf(this.sources);
+    this.parameters = this.usage.parameters;
+    this.constantNames = usedConstants(kernel, contract, this.usage);
+    this.argumentLabels = this.parameters.names.map((name) => `the argument \`${name}\``);
+    this.constantLabels = this.constantNames.map((name) => `the constant \`${name}\``);
+
+    this.computesDoubles = precision === 'double' || (contract.computesDoubles && precision !== 'single');
+    this.element = resultElement(kernel, this.computesDoubles);
+    this.pixelElement = colorDepth === 16 ? ELEMENTS.Uint16Array : ELEMENTS.Uint8ClampedArray;
+    this.isGraphical = Boolean(graphical);
+    this.checksBounds = Boolean(checkBounds);
+    /** @type {'sum' | 'min' | 'max' | null} */
+    this.reduces = reduce || null;
+    /** @type {import('../data/operands').Reading} */
+    this.reading = {
+      float: this.computesDoubles ? ELEMENTS.Float64Array : ELEMENTS.Float32Array,
+      readsDoubles: this.computesDoubles || device.info.kind === 'cpu',
+      withoutDoubles: this.computesDoubles || device.hasDoubles ? null : device.native,
+      warnsOfDoubles: !this.computesDoubles && precision == null,
+      beforeCopy: finishChanges,
+    };
+  }
+
+  /**
+   * Whether it is still what `kernel` asks for. A change to the sources drops the program when it is made.
+   * @param {Settings} kernel
+   */
+  suits(kernel) {
+    const own = this.#settings;
+    if (kernel.precision !== own.precision || kernel.format !== own.format || kernel.reduce !== own.reduce)
+      return false;
+    if (kernel.graphical !== own.graphical || kernel.colorDepth !== own.colorDepth) return false;
+    if (kernel.loopMaxIterations !== own.loopMaxIterations || kernel.checkBounds !== own.checkBounds) return false;
+    if (kernel.fallback !== own.fallback) return false;
+    const { constants } = kernel;
+    if (constants != null && typeof constants !== 'object') return false;
+    if (this.devFunction)
+      return String(usedConstants(kernel, this.#contract, this.usage)) === String(this.constantNames);
+    let found = 0;
+    for (const name of this.usage.constants)
+      if (hasConstant(constants, name) && name !== this.constantNames[found++]) return false;
+    return found === this.constantNames.length;
+  }
+
+  /** The number of its slot in the addon. Use it only while the program is retained. */
+  get id() {
+    return (this.#slot ??= this.#create()).id;
+  }
+
+  #create() {
+    const { colorDepth, loopMaxIterations, fallback } = this.#settings;
+    const settings = {
+      doublePrecision: this.computesDoubles,
+      format: this.element.name,
+      reduce: this.reduces ?? undefined,
+      checkBounds: this.checksBounds,
+      graphical: this.isGraphical,
+      colorDepth: colorDepth ?? 8,
+      roundColorsDown: this.#contract.computesDoubles,
+      loopCap: loopMaxIterations ? Math.min(loopMaxIterations, MAX_LOOP_CAP) : undefined,
+      constants: this.constantNames,
+      fallback: fallback !== false,
+    };
+    return Slot.filledBy(this.group, (id) => addon.createProgram(id, this.sources, this.device.native, settings));
+  }
+
+  /**
+   * Has the compiler find the results, and the arrays that `Atomics` changes. It generates no code.
+   * @param {number[]} output
+   * @param {Operand[]} operands
+   */
+  findLayout(output, operands) {
+    const layout = inThisRealm(() => addon.layout(this.id, signatureOf(output, operands)));
+    this.isBuilt = true;
+    return (this.layout = layout);
+  }
+
+  /** @param {import('./call').Call} call */
+  compile({ output, inputs }) {
+    this.findLayout(output, inputs);
+    inThisRealm(() => addon.compile(this.id, signatureOf(output, inputs)));
+  }
+
+  /** @param {import('./call').Call} call */
+  explain({ output, inputs }) {
+    this.findLayout(output, inputs);
+    const { device, ir, code, gathers } = inThisRealm(() => addon.explain(this.id, signatureOf(output, inputs)));
+    return { device: { kind: device.kind, name: device.name }, ir, code, gathers: [...gathers] };
+  }
+
+  /** @param {import('../native').Uniform[]} uniforms A list that never changes. */
+  useUniforms(uniforms) {
+    if (uniforms !== this.#uniforms) inThisRealm(() => addon.setUniforms(this.id, uniforms));
+    this.#uniforms = uniforms;
+  }
+
+  retain() {
+    this.#users++;
+    return this;
+  }
+
+  release() {
+    if (--this.#users === 0) this.#slot?.release();
+  }
+}
+
+module.exports = { Program, usedConstants };

@@ -1,0 +1,97 @@
+//! One run of a compiled program, and the check that keeps generated code inside its buffers.
+
+use super::{Attempt, Destination, Executable, Input, Stop, Uniform};
+use crate::compiler::ir::{Buffer, BufferKind, Extent, Interface, ParamId};
+use crate::error::{Code, Result};
+
+const MAX_ELEMENTS: f64 = i32::MAX as f64;
+
+pub struct Call<'a, 'd> {
+    pub params: &'a [f64],
+    pub inputs: &'a [Input<'a>],
+    /// The results, and then the words of each shared buffer, which the run changes in place of its input.
+    pub outputs: &'a mut [Destination<'d>],
+    pub uniforms: &'a [Uniform],
+    pub stop: &'a Stop,
+    pub may_use_threads: bool,
+}
+
+/// The product of `extents`, each of which must be whole and at least `least`.
+pub fn element_count(extents: impl IntoIterator<Item = f64>, least: u32) -> Result<usize> {
+    let (mut count, mut longest) = (1.0, 0.0);
+    for extent in extents {
+        if extent <= MAX_ELEMENTS && f64::from((extent as u32).max(least)) != extent || extent.is_nan() {
+            return Err(Code::Argument.error(format!("{extent} is not the length of an array")));
+        }
+        count *= extent;
+        longest = if extent > longest { extent } else { longest };
+    }
+    if count > MAX_ELEMENTS || longest > MAX_ELEMENTS {
+        let count = count.max(longest);
+        return Err(Code::Limit.error(format!("an array has {count} elements; the limit is {MAX_ELEMENTS}")));
+    }
+    Ok(count as usize)
+}
+
+impl Call<'_, '_> {
+    pub fn size(&self) -> [usize; 3] {
+        ParamId::OUTPUT_SIZE.map(|size| self.params[size.index()] as u32 as usize)
+    }
+
+    fn bytes_of(&self, buffer: &Buffer) -> Result<usize> {
+        let length = |extent: &Extent| match *extent {
+            Extent::Fixed(length) => f64::from(length),
+            Extent::Param(param) => self.params[param.index()],
+        };
+        Ok(element_count(buffer.extents.iter().map(length), 0)? * buffer.element.size())
+    }
+
+    /// Whether the parameters are in the ranges that the program was compiled for, and every buffer
+    /// has the size that they state.
+    fn fits(&self, interface: &Interface) -> Result<bool> {
+        let mut ranges = interface.params.iter().zip(self.params);
+        if interface.params.len() != self.params.len()
+            || !ranges.all(|(range, param)| range.includes(*param) || (range.nan && param.is_nan()))
+        {
+            return Ok(false);
+        }
+        let cells = element_count(self.params[..3].iter().copied(), 1)?;
+        let mut destinations = self.outputs.iter();
+        let mut fits = interface.outputs.iter().all(|output| {
+            destinations.next().is_some_and(|destination| destination.holds(output.size(cells), output.element.size()))
+        });
+        for (index, buffer) in interface.buffers.iter().enumerate() {
+            fits &= match buffer.kind {
+                BufferKind::Input => self.inputs.get(index).map(|input| input.size()) == Some(self.bytes_of(buffer)?),
+                BufferKind::Shared => {
+                    let bytes = self.bytes_of(buffer)?;
+                    destinations.next().is_some_and(|destination| destination.holds(bytes, 4))
+                }
+                BufferKind::Table(..) | BufferKind::Private => true,
+            };
+        }
+        Ok(fits && destinations.next().is_none())
+    }
+}
+
+impl Destination<'_> {
+    fn holds(&self, size: usize, alignment: usize) -> bool {
+        match self {
+            Destination::Host(bytes) => bytes.len() == size && bytes.as_ptr().addr() & (alignment - 1) == 0,
+            Destination::Stored(storage) => storage.size() == size,
+            Destination::Words(words) => size_of_val(*words) == size,
+        }
+    }
+}
+
+impl dyn Executable {
+    /// The only safe way to run a program.
+    pub fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
+        if !call.fits(self.interface())? {
+            let message = "an array changed its size, or was detached, while the arguments were being read";
+            return Err(Code::Argument.error(message).into());
+        }
+        // SAFETY: the call has just been checked against this program's interface.
+        unsafe { self.run_unchecked(call) }
+    }
+}
