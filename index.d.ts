@@ -21,7 +21,7 @@ export type TypedArray =
   | Float32Array
   | Float64Array;
 
-/** Bytes, top row first. */
+/** Top row first. `data` is bytes, a `Uint16Array`, or a `Float32Array` from 0 to 1. */
 export interface IImage {
   width: number;
   height: number;
@@ -30,7 +30,7 @@ export interface IImage {
   channels?: number;
 }
 
-/** Bytes, what sharp's `raw()` gives with its info, or a canvas. */
+/** Pixels, what sharp's `raw()` gives with its info, or a canvas. */
 export type ImageSource =
   | IImage
   | { data: Uint8Array; info: { width: number; height: number; channels: number } }
@@ -50,7 +50,10 @@ export type TextureArrayOutput =
   Exclude<Nested<number>, number> | Nested<Float32Array> | Exclude<Nested<Vector>, Vector>;
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
 /** What a call takes. */
-export type KernelVariable = boolean | Input | Nested<TypedArray> | ImageSource | ImageSource[] | KernelOutput;
+export type KernelVariable =
+  boolean | Input | Nested<TypedArray> | number[][][][] | ImageSource | ImageSource[] | Texture<unknown> | KernelOutput;
+/** What a cell may return. */
+type CellValue = KernelOutput | boolean | TypedArray | { [field: string]: number | boolean | ArrayLike<number> };
 /** What an argument is inside a kernel. */
 export type ThreadKernelVariable = boolean | Nested<number> | Nested<TypedArray> | Nested<Vector> | Pixel | Pixel[][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel;
@@ -63,10 +66,10 @@ export interface IKernelXYZ {
 
 export type OutputDimensions = [number] | [number, number] | [number, number, number] | Int32Array;
 export type TextureDimensions = [number, number];
-/** `[width, height, depth]`, or `{ x, y, z }`, with as many axes as are needed. */
+/** `[width, height, depth]`, or `{ x, y, z }`, with as many axes as are needed. That of data may have a fourth. */
 export type Size = readonly number[] | Int32Array | { x: number; y?: number; z?: number };
 
-export type GPUTextureType = 'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | 2 | 3 | 4})`;
+export type GPUTextureType = 'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${number})`;
 export type GPUVariableType =
   | 'Number'
   | 'Float'
@@ -93,7 +96,8 @@ export class Input {
   constructor(value: ArrayLike<number>, size: Size);
   value: ArrayLike<number>;
   size: number[];
-  toArray(): TextureArrayOutput;
+  toArray(settings: { flat: true }): TypedArray;
+  toArray(settings?: { flat?: boolean }): TextureArrayOutput;
 }
 export function input(value: ArrayLike<number>, size: Size): Input;
 export type input = typeof input;
@@ -109,14 +113,26 @@ export interface IGPUTextureSettings {
   type?: GPUTextureType;
 }
 
-/** A result that stays on its device. Kernels with `pipeline: true` make them. */
+/** The typed array at the bottom of nested ones. */
+type Innermost<Contents> = Contents extends TypedArray
+  ? Contents
+  : Contents extends readonly (infer Inner)[]
+    ? Innermost<Inner>
+    : Numbers;
+
+/** An array that stays on its device. `gpu.upload`, and kernels and pipelines with `pipeline: true`, make them. */
 export class Texture<Contents = TextureArrayOutput> {
   protected constructor();
   readonly output: number[];
   readonly dimensions: number[];
   readonly type: GPUTextureType;
+  /** Only a kernel's own result has one. */
   readonly kernel: Kernel;
+  toArray(settings: { flat: true }): Innermost<Contents>;
+  toArray(settings: { flat: false }): Nested<Innermost<Contents>>;
   toArray(): Contents;
+  /** The same memory, with other axes. */
+  reshape<const Shape extends Size>(shape: Shape): Texture<WithAxes<Innermost<Contents>, Shape>>;
   clone(): Texture<Contents>;
   clear(): void;
   delete(): void;
@@ -257,6 +273,10 @@ export interface IKernelSettings extends ISharedSettings {
   precision?: Precision;
   /** The typed array that holds a result. */
   format?: Format;
+  /** Makes a result one typed array, in which x runs fastest and a cell's numbers are adjacent. */
+  flat?: boolean;
+  /** The bits in each channel of a graphical kernel's pixels. */
+  colorDepth?: 8 | 16;
   /** Makes a call give one number. */
   reduce?: Reduction;
   /** Makes an index out of range throw. */
@@ -325,6 +345,7 @@ type Flag =
   | 'Graphical'
   | 'Pipeline'
   | 'Immutable'
+  | 'Flat'
   | 'AsyncMode'
   | 'Fallback'
   | 'CheckBounds'
@@ -383,6 +404,7 @@ export class Kernel {
   loopMaxIterations: number;
   precision: Precision | null;
   format: Format | null;
+  colorDepth: 8 | 16;
   reduce: Reduction | null;
   timeout: number | null;
   signal: ISignal | null;
@@ -393,6 +415,8 @@ export class Kernel {
   build(...args: KernelVariable[]): void;
   run(...args: KernelVariable[]): KernelVariable;
   exec(...args: KernelVariable[]): Promise<unknown>;
+  /** Runs now, and writes the flat result to `target`, which must have just its length. */
+  into<Target extends TypedArray>(target: Target, ...args: KernelVariable[]): Target;
   /** How the kernel runs for these arguments, or with none for those of the last call. */
   explain(...args: KernelVariable[]): IExplanation;
   /** RGBA, top row first unless `flip`. */
@@ -411,6 +435,7 @@ export class Kernel {
   setLoopMaxIterations(count: number): this;
   setPrecision(precision: Precision): this;
   setFormat(format: Format | null): this;
+  setColorDepth(bits: 8 | 16): this;
   setReduce(reduce: Reduction | null): this;
   setTimeout(milliseconds: number | null): this;
   setSignal(signal: ISignal | null): this;
@@ -476,17 +501,28 @@ type Elements<Settings> = Settings extends { format: infer Name extends Format }
     ? Float64Array
     : Numbers;
 type Row<Cell, Settings> = [Cell] extends [number | boolean | void] ? Elements<Settings> : Elements<Settings>[];
+type WithAxes<Values, Shape> = Shape extends readonly [number, number, number, number]
+  ? Values[][][]
+  : Shape extends readonly [number, number, number] | { z: number }
+    ? Values[][]
+    : Shape extends readonly [number, number] | { y: number }
+      ? Values[]
+      : Shape extends readonly [number] | { x: number }
+        ? Values
+        : Nested<Values>;
 type Arrays<Cell, Settings> = 0 extends 1 & Cell
   ? Arrays<number, Settings>
-  : Settings extends { output: readonly [number, number, number] | { z: number } }
-    ? Row<Cell, Settings>[][]
-    : Settings extends { output: readonly [number, number] | { y: number } }
-      ? Row<Cell, Settings>[]
-      : Settings extends { output: readonly [number] | { x: number } }
-        ? Row<Cell, Settings>
-        : Elements<Settings> extends Numbers
-          ? TextureArrayOutput
-          : Nested<Elements<Settings>>;
+  : Settings extends { flat: true }
+    ? Elements<Settings>
+    : Settings extends { output: readonly [number, number, number] | { z: number } }
+      ? Row<Cell, Settings>[][]
+      : Settings extends { output: readonly [number, number] | { y: number } }
+        ? Row<Cell, Settings>[]
+        : Settings extends { output: readonly [number] | { x: number } }
+          ? Row<Cell, Settings>
+          : Elements<Settings> extends Numbers
+            ? TextureArrayOutput
+            : Nested<Elements<Settings>>;
 type Kept<Contents, Mode> = Mode extends 'cpu' | 'webasm' | 'dev' ? Contents : Texture<Contents>;
 type Stored<Contents, Settings, Mode> = 'pipeline' extends keyof Settings
   ? | (true extends Settings['pipeline'] ? Kept<Contents, Mode> : never)
@@ -494,9 +530,14 @@ type Stored<Contents, Settings, Mode> = 'pipeline' extends keyof Settings
   : Contents;
 type Settled<Cell, Settings, Mode> = Settings extends { graphical: true }
   ? Stored<Settings extends { pipeline: true } ? Numbers[][] : void, Settings, Mode>
-  : Settings extends { reduce: Reduction }
-    ? number
-    : Stored<Arrays<Cell, Settings>, Settings, Mode>;
+  : 0 extends 1 & Cell
+    ? Single<Cell, Settings, Mode>
+    : [Exclude<Cell, void | number | boolean | ArrayLike<unknown> | Texture>] extends [never]
+      ? Single<Cell, Settings, Mode>
+      : { [Field in keyof Extract<Cell, object>]: Single<Extract<Cell, object>[Field], Settings, Mode> };
+type Single<Cell, Settings, Mode> = Settings extends { reduce: Reduction }
+  ? number
+  : Stored<Arrays<Cell, Settings>, Settings, Mode>;
 type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
   ? Promise<Settled<Cell, Settings, Mode>>
   : [Mode] extends ['async']
@@ -508,18 +549,25 @@ export type ITypedKernel<Cell, Settings, Mode> = {
   setOutput<const Output extends Size>(output: Output): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode>;
   setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode>;
   setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode>;
+  setFlat<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { flat: Flag }>, Mode>;
+  setColorDepth<Bits extends 8 | 16>(bits: Bits): ITypedKernel<Cell, Merged<Settings, { colorDepth: Bits }>, Mode>;
   setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode>;
   setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode>;
   setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode>;
   setPrecision<Name extends Precision>(
     precision: Name,
   ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode>;
-} & IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
+} & (Settings extends { colorDepth: 16 } ? { getPixels(flip?: boolean): Uint16Array } : unknown) &
+  IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
 
 // Pipelines
 
 export interface IPipelineSettings {
   constants?: IConstants;
+  /** Makes each array that it returns a new `Texture`, in every mode. */
+  pipeline?: boolean;
+  /** Makes each array that it returns one typed array. */
+  flat?: boolean;
   /** With false, the CPU engine runs the steps on one thread. */
   threads?: boolean;
   /** For a whole call, in milliseconds. */
@@ -547,9 +595,12 @@ interface IPipelineBase {
 }
 export interface IPipeline extends IPipelineBase {
   call(args: ArrayLike<KernelVariable>): Promise<PipelineResult>;
+  run(...args: KernelVariable[]): PipelineResult;
 }
 export interface IPipelineRunShortcut<Result = PipelineResult> extends IPipelineBase {
   (...args: KernelVariable[]): Promise<Result>;
+  /** Runs now, and reads its arguments in place. */
+  run(...args: KernelVariable[]): Result;
   readonly pipeline: IPipeline;
 }
 
@@ -599,13 +650,13 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   canvas: any;
   context: any;
 
-  createKernel<Args extends any[], Constants extends Record<string, any>, Cell extends KernelOutput | boolean>(
+  createKernel<Args extends any[], Constants extends Record<string, any>, Cell extends CellValue>(
     kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
   ): ITypedKernel<Cell, {}, GPUMode extends Mode ? 'gpu' : Mode>;
   createKernel<
     Args extends any[],
     Constants extends Record<string, any>,
-    Cell extends KernelOutput | boolean,
+    Cell extends CellValue,
     const Settings extends IGPUKernelSettings,
   >(
     kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
@@ -629,7 +680,16 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
     settings?: IGPUKernelSettings,
   ): IKernelMapRunShortcut<ISubKernelObject>;
 
+  /** Copies an array or an image to the device. A kernel reads the result as it would read `data`. */
+  upload<Data extends TypedArray>(data: Data): Texture<Data>;
+  upload<Data extends TypedArray, const Shape extends Size>(data: Data, shape: Shape): Texture<WithAxes<Data, Shape>>;
+  upload(data: Exclude<KernelVariable, number | boolean | void>, shape?: Size): Texture<Nested<TypedArray>>;
+
   /** Traces the function once, and runs the kernel calls that it made as one job. */
+  createPipeline<Result = Texture>(
+    orchestrate: PipelineFunction,
+    settings: IPipelineSettings & { pipeline: true },
+  ): IPipelineRunShortcut<Result>;
   createPipeline<Result = PipelineResult>(
     orchestrate: PipelineFunction,
     settings?: IPipelineSettings,

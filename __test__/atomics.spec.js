@@ -119,3 +119,86 @@ test('what cannot hold the outcome is refused', (t) => {
   const twice = gpu.createKernel((a, b) => Atomics.add(a, 0, 1) + Atomics.add(b, 0, 1), { output: [1] });
   t.throws(() => twice(bins, bins), { code: 'GPURS_ARGUMENT', message: /same memory/ });
 });
+
+const first = (gpu) => gpu.createKernel((values) => values[0], { output: [1] });
+
+onEveryMode("later steps see a change under any name, and a pipeline's other arrays stay frozen", async (t, gpu) => {
+  const buffer = new ArrayBuffer(24);
+  const [bins, bytes, apart] = [new Int32Array(buffer, 0, 3), new Uint8Array(buffer, 4), new Int32Array(buffer, 12)];
+  const [count, read] = [tally(gpu).setOutput([3]), first(gpu)];
+  const pipeline = gpu.createPipeline(
+    (given) => (count(bins), [read(bins), read(bytes), read(given), read(new Int16Array(1))]),
+  );
+  t.deepEqual(
+    (await pipeline(bins.subarray(2))).map(([value]) => value),
+    [1, 1, 1, 0],
+  );
+  bins.fill(10);
+  t.deepEqual(
+    pipeline.run(apart.fill(7)).map(([value]) => value),
+    [11, 11, 7, 0],
+  );
+});
+
+onEngines('a queued call keeps its argument beside the array that it changes', async (t, gpu) => {
+  const buffer = new ArrayBuffer(20);
+  const [data, bins] = [new Int32Array(buffer, 0, 3), new Int32Array(buffer, 12, 2)];
+  const count = gpu.createKernel('function (d, b) { Atomics.add(b, d[this.thread.x], 1); }', { output: [3] });
+  const calls = [count.exec(data, bins), count.exec(data, bins)];
+  data.fill(1);
+  await Promise.all(calls);
+  t.deepEqual([...data, ...bins], [1, 1, 1, 6, 0]);
+});
+
+onEngines('rows, bytes and uploads of an array see the calls before them', async (t, gpu) => {
+  const [bins, count] = [new Int32Array(3), tally(gpu).setOutput([3])];
+  const nested = gpu.createKernel((rows) => rows[0][0], { output: [1] });
+  const reads = [
+    () => nested.exec([bins]),
+    () => first(gpu).exec(new Uint8Array(bins.buffer)),
+    () => gpu.upload(bins).toArray(),
+  ];
+  const results = reads.map((read) => (count.exec(bins), read()));
+  t.deepEqual(
+    (await Promise.all(results)).map(([value]) => value),
+    [1, 2, 3],
+  );
+});
+
+onEngines('a kernel cannot have the array that it changes under a second name', async (t, gpu) => {
+  const bins = new Int32Array(2);
+  const kernel = gpu.createKernel('function (p, q) { Atomics.store(p, 0, 5); return q.length; }', { output: [1] });
+  const zeros = gpu.createKernel(() => 0, { output: [1], format: 'Int32Array' });
+  const refusal = { code: 'GPURS_ARGUMENT', message: /same memory/ };
+  for (const other of [bins, new Uint8Array(bins.buffer, 7), [bins]]) {
+    t.throws(() => kernel(bins, other), refusal);
+    await t.throwsAsync(kernel.exec(bins, other), refusal);
+  }
+  t.throws(gpu.createPipeline(() => ((own) => kernel(own, own))(zeros())).run, refusal);
+  t.is(kernel(bins.subarray(0, 1), bins.subarray(1))[0], 1);
+});
+
+test('thousands of calls on one array do not overflow the stack, whether they end or are stopped', async (t) => {
+  const gpu = new GPU({ device: 'cpu' });
+  const [bins, controller] = [new Int32Array(3), new AbortController()];
+  const kernels = [1, 2, 3].map(() => tally(gpu).setOutput([3]));
+  const start = () => Array.from({ length: 12000 }, (_, index) => kernels[index % 3].exec(bins));
+  const calls = start();
+  t.is(first(gpu)(bins)[0], 12000);
+  kernels.forEach((kernel) => kernel.setSignal(controller.signal));
+  calls.push(...start());
+  controller.abort();
+  const ended = (await Promise.allSettled(calls)).filter(({ status }) => status === 'fulfilled');
+  t.is(bins[0], ended.length);
+  t.like(gpu.memoryUsage(), { pendingCalls: 0, textures: 0 });
+});
+
+onEveryMode('a call that is stopped, or fails in a later step, changes nothing', (t, gpu, engine) => {
+  const bins = new Int32Array(3);
+  const [count, strict] = [tally(gpu), gpu.createKernel((values) => values[9], { output: [1], checkBounds: true })];
+  t.throws(() => gpu.createPipeline((v) => (count(v), strict(v))).run(bins), { code: 'GPURS_BOUNDS' });
+  const endless = 'function (bins) { Atomics.add(bins, 0, 1); let n = 1; while (n > 0) n = (n + bins[1]) | 0; }';
+  if (engine.startsWith('cpu'))
+    t.throws(() => gpu.createKernel(endless, { output: [1] })(bins), { code: 'GPURS_LOOP_LIMIT' });
+  t.deepEqual([...bins], [0, 0, 0]);
+});

@@ -4,6 +4,8 @@ const { once } = require('node:events');
 const test = require('ava');
 const workloads = require('../bench/example-workloads');
 const { blurredPattern, createServer } = require('../examples/server');
+const search = require('../examples/vector-search');
+const { floats } = require('../bench/data');
 const { isEs, onTextureEngines } = require('./support/engines');
 const { difference, evaluate, flat } = require('./support/oracle');
 
@@ -37,4 +39,21 @@ onTextureEngines('the server answers, and refuses a bad request', async (t, gpu)
     [1, 2, 3].map((size) => evaluate(blurredPattern, { output: [size, size] }, [9])),
   );
   t.is((await ask('size=1e9')).status, 400);
+});
+
+onTextureEngines('the vector search finds the best rows, and refuses a bad query', async (t, gpu) => {
+  const [rows, width] = [300, 12];
+  const [vectors, query] = [floats(rows * width, 1, -1, 1), [...floats(width, 2, -1, 1)]];
+  const server = search.createServer(gpu, search.createIndex(gpu, vectors, width)).listen(0, '127.0.0.1');
+  t.teardown(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  const ask = (body) => fetch(`http://127.0.0.1:${server.address().port}/search?count=5`, { method: 'POST', body });
+  const scoreOf = (row) => query.reduce((sum, number, index) => sum + number * vectors[row * width + index], 0);
+  const expected = Array.from({ length: rows }, (_, row) => row).sort((a, b) => scoreOf(b) - scoreOf(a));
+  const found = await (await ask(JSON.stringify(query))).json();
+  t.deepEqual(
+    found.map(({ row }) => row),
+    expected.slice(0, 5),
+  );
+  for (const body of ['[1, 2]', 'not JSON']) t.is((await ask(body)).status, 400);
 });

@@ -198,3 +198,15 @@ onEngines('combined kernels are steps too', async (t, gpu) => {
   const triple = gpu.combineKernels(add, (v) => add(add(v, v), v));
   t.deepEqual(flat(await gpu.createPipeline((v) => triple(triple(v)))([1, 2, 3])), [9, 18, 27]);
 });
+
+onTextureEngines('a pipeline holds each array once', async (t, gpu) => {
+  const weights = [1, 2].map((value) => new Float32Array(1000).fill(value));
+  const add = adder(gpu);
+  const network = gpu.createPipeline((v) => {
+    for (let layer = 0; layer < 100; layer++)
+      v = add(v, layer % 4 < 2 ? weights[layer % 2] : input(weights[layer % 2].slice(), [1000]));
+    return v;
+  });
+  t.is((await network([0, 0, 0]))[0], 150);
+  t.is(gpu.memoryUsage().textureBytes, 8000);
+});

@@ -1,7 +1,7 @@
 'use strict';
 const test = require('ava');
 const { GPU, input } = require('..');
-const { onEngines } = require('./support/engines');
+const { glTest, onEngines } = require('./support/engines');
 const { flat } = require('./support/oracle');
 
 const throughText = (json) => JSON.parse(JSON.stringify(json));
@@ -189,4 +189,117 @@ test('a result of a kernel map may be named __proto__', (t) => {
   const results = gpu.createKernel({ ...ours({ subKernels }), source: 'function () { return f() + 1; }' })();
   t.deepEqual(Object.keys(results), ['result', '__proto__']);
   t.deepEqual(Object.values(results).flatMap(flat), [8, 7]);
+});
+
+onEngines('what format version 3 stored still opens', (t, gpu) => {
+  const paint = gpu.createKernel(require('./fixtures/stored-v3-picture.json'));
+  paint();
+  t.deepEqual(paint.getPixels(), Uint16Array.of(257, 257, 257, 65535));
+  t.deepEqual(gpu.createKernel(require('./fixtures/stored-v3.json'))(), Float32Array.of(3, 0, 4, 0));
+});
+
+test('only what is new in version 3 gives that version', (t) => {
+  const versionOf = (settings) => gpu.createKernel(readsA, settings).toJSON().version;
+  const image = (data) => ({ constants: { a: { width: 1, height: 1, channels: 1, data } } });
+  const old = [
+    { flat: false, colorDepth: 8, fallback: false },
+    image(Uint8Array.of(1)),
+    { constants: { a: gpu.upload([1]) } },
+  ];
+  const newer = [
+    { flat: true },
+    { colorDepth: 16 },
+    image(Float32Array.of(1)),
+    { constants: { a: input([1], [1, 1, 1, 1]) } },
+  ];
+  t.deepEqual(
+    [old.map(versionOf), newer.map(versionOf)],
+    [
+      [1, 1, 1],
+      [3, 3, 3, 3],
+    ],
+  );
+});
+
+onEngines('every kind of constant is read alike after storing', (t, gpu) => {
+  const image = { width: 1, height: 2, channels: 2, data: Uint16Array.of(1, 2, 3, 4) };
+  const made = (source) =>
+    gpu.createPipeline(() => gpu.createKernel(source, { output: [2, 2] })(), { pipeline: true }).run();
+  class Constants {
+    get a() {
+      return 7;
+    }
+  }
+  const cases = [
+    ['return a[3];', { a: gpu.upload([5, 6, 7, 8], [2, 2]) }],
+    [
+      'return a[1];',
+      {
+        a: gpu.upload([
+          [5, 6],
+          [7, 8],
+        ]),
+      },
+    ],
+    ['const cell = a[1][1]; cell[0] += 1; return cell;', { a: made('function () { return [this.thread.x, 3]; }') }],
+    ['return a[1][0];', { a: gpu.upload(image) }],
+    ['return a[1][0][0];', { a: gpu.upload([image, image]) }],
+    ['return a;', new Constants()],
+    ['return a[0];', Object.create({ a: [4] })],
+  ];
+  for (const [body, constants] of cases) {
+    const kernel = gpu.createKernel(`function () { const { a } = this.constants; ${body} }`, {
+      output: [1],
+      constants,
+    });
+    t.deepEqual(
+      [gpu.createKernel(throughText(kernel))(), load(kernel, { context: kernel.context })()],
+      [kernel(), kernel()],
+      body,
+    );
+  }
+});
+
+test('settings that differ from those of the GPU are stored', (t) => {
+  const strict = new GPU({ mode: 'async', device: 'cpu', fallback: false });
+  const cases = [
+    [gpu, { fallback: false, timeout: Infinity }],
+    [strict, { fallback: true, asyncMode: false }],
+    [strict, { fallback: false, asyncMode: true }],
+  ];
+  for (const [owner, settings] of cases) {
+    const kernel = owner.createKernel(readsA, settings);
+    for (const copy of [owner.createKernel(throughText(kernel)), load(kernel)]) t.like(copy.kernel, settings);
+  }
+  const dev = new GPU({ mode: 'dev' });
+  const withObject = dev.createKernel('function () { return this.constants.a.b[0]; }', {
+    output: [1],
+    constants: { a: { b: [3] } },
+  });
+  t.is(load(withObject)()[0], 3);
+});
+
+glTest('uniforms are stored', (t) => {
+  const onGl = new GPU({ device: 'gl' })
+    .addNativeFunction('read', 'float read() { return gain; }')
+    .injectNative('uniform float gain;');
+  const kernel = onGl.createKernel('() => read()', { output: [1] }).setUniform1f('gain', 0.5);
+  t.is(onGl.createKernel(throughText(kernel))()[0], 0.5);
+});
+
+test('a kernel that is too large to store is refused before anything is copied', (t) => {
+  const cyclic = [];
+  cyclic.push(cyclic);
+  const large = new Float32Array(3e7);
+  for (const a of [
+    large,
+    input(large, [3e7]),
+    new Uint8Array(1e8),
+    [large.subarray(0, 2e7), large.subarray(0, 2e7)],
+    cyclic,
+  ]) {
+    const kernel = gpu.createKernel(readsA, { constants: { a } });
+    for (const store of [kernel.toJSON, kernel.toString])
+      t.throws(store, { code: 'GPURS_LIMIT', message: /`a`.*limit/ });
+  }
 });

@@ -55,7 +55,7 @@ export function glslSignature(
 
 export function encodePng(pixels: ArrayBufferView, width: number, height: number, depth: number): Buffer;
 
-export function createSlot(owner: object, group: number): number;
+export function createSlot(owner: object, group: number, isBrief: boolean): number;
 export function listOwners(group: number): object[];
 export function memoryUsageOf(group: number): { programs: number; textures: number; textureBytes: number };
 export function releaseSlot(id: number): void;
@@ -105,7 +105,10 @@ export function explain(
   signature: Float64Array,
 ): { device: DeviceInfo; ir: string; code: string; gathers: string[] };
 export function setUniforms(id: number, uniforms: Uniform[]): void;
-export function createRunner(): (exchange: Float64Array, ...beside: ArrayBufferView[]) => undefined | false | string;
+export function createRunner(): (words: Float64Array, ...arrays: ArrayBufferView[]) => undefined | false | string;
+export function repeatArea(): ArrayBuffer | null;
+export function prepareRepeat(id: number, signature: Float64Array, sizes: number[], isWorker: boolean): boolean;
+export function createRepeater(): () => void;
 
 export interface PlanSettings {
   stages: { program: number; uniforms: Uniform[]; timeout: number }[];

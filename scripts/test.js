@@ -6,10 +6,12 @@ const { GPU } = require('..');
 const GENERATED_CODE = [
   'atomics',
   'corpus',
+  'data-in-place',
   'examples',
   'limits',
   'math',
   'random-kernels',
+  'repeats',
   'results',
   'shaders',
   'special-values',

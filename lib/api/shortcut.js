@@ -34,11 +34,8 @@ function method(key, name) {
   const chains = /^(set|add)/.test(String(name));
   return {
     get() {
-      const target = this[key];
-      return (this[name] = (/** @type {unknown[]} */ ...args) => {
-        const result = target[name](...args);
-        return chains ? this : result;
-      });
+      const bound = this[key][name].bind(this[key]);
+      return (this[name] = chains ? (/** @type {unknown[]} */ ...args) => (bound(...args), this) : bound);
     },
     set(value) {
       Object.defineProperty(this, name, { value, writable: true, configurable: true });

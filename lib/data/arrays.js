@@ -77,6 +77,10 @@ function checkLength(count, what) {
   if (count > MAX_ELEMENTS) throw failure('GPURS_LIMIT', `${what} has ${count} elements; the limit is ${MAX_ELEMENTS}`);
 }
 
+/** @type {(length: number, what: string) => Error} */
+const outOfMemory = (length, what) =>
+  failure('GPURS_LIMIT', `out of memory: could not allocate ${length} elements for ${what}`);
+
 /**
  * @param {Element} kind
  * @param {number} length
@@ -87,7 +91,28 @@ function allocate(kind, length, what) {
   try {
     return new kind.Type(length);
   } catch {
-    throw failure('GPURS_LIMIT', `out of memory: could not allocate ${length} elements for ${what}`);
+    throw outOfMemory(length, what);
+  }
+}
+
+/** Under Jest, a `Buffer`'s memory belongs to another realm than the user's arrays. */
+const BUFFERS_ARE_OURS = Buffer.alloc(0).buffer instanceof ArrayBuffer;
+/** From about here on, clearing an array costs more than getting an uncleared one. */
+const WORTH_NOT_CLEARING = 64 << 10;
+
+/**
+ * An array with any contents. Nobody may see it before every element has been written.
+ * @param {Element} kind
+ * @param {number} length
+ * @param {string} what
+ */
+function allocateToFill(kind, length, what) {
+  const bytes = length * kind.size;
+  if (bytes < WORTH_NOT_CLEARING || bytes > MAX_ELEMENTS || !BUFFERS_ARE_OURS) return allocate(kind, length, what);
+  try {
+    return new kind.Type(Buffer.allocUnsafeSlow(bytes).buffer);
+  } catch {
+    throw outOfMemory(length, what);
   }
 }
 
@@ -125,6 +150,7 @@ const overlap = (a, b) => a.buffer === b.buffer && Math.max(a.start, b.start) < 
 module.exports = {
   ELEMENTS,
   allocate,
+  allocateToFill,
   checkAttached,
   checkLength,
   elementNamed,

@@ -16,7 +16,7 @@ const { Slot } = require('./slot');
  * @property {boolean} isFlat Whether an array is one typed array, whatever its axes.
  * @property {boolean} answersToArray gpu.js's `dev` mode gives arrays for textures, and gives them a `toArray`.
  *
- * @typedef {(contents: import('./texture').Contents, field: string | null) => unknown} ToTexture
+ * @typedef {((contents: import('./texture').Contents, field: string | null) => unknown) | null} ToTexture Null where no piece has a slot.
  */
 
 /**
@@ -26,7 +26,7 @@ const { Slot } = require('./slot');
  */
 function shapePiece({ field, shape, contents }, { isFlat, answersToArray }, toTexture) {
   if (shape === null) return contents;
-  if (contents instanceof Slot) return toTexture({ slot: contents, shape, isFlat }, field);
+  if (contents instanceof Slot) return toTexture?.({ slot: contents, shape, isFlat }, field);
   const result = isFlat || shape.cells === PIXELS ? contents : nest(contents, shape.extents);
   return answersToArray ? withToArray(result, contents, shape) : result;
 }

@@ -21,12 +21,15 @@ class Slot {
 
   /**
    * @param {number} group The number of the `GPU` whose memory it counts as, or 0.
-   * @param {{ slot?: number, owner?: object }} [made] A slot that the addon has made, with the object that it lasts as long as.
+   * @param {object} [options]
+   * @param {boolean} [options.isBrief] Whether it is sure to be released when its call ends.
+   * @param {number} [options.slot] The id of a slot that the addon has made.
+   * @param {object} [options.owner] The object that such a slot lasts as long as.
    */
-  constructor(group, made) {
+  constructor(group, { isBrief = false, slot, owner } = {}) {
     this.group = group;
-    this.owner = made?.owner;
-    this.id = made?.slot ?? addon.createSlot(this, group);
+    this.owner = owner;
+    this.id = slot ?? addon.createSlot(this, group, isBrief);
     if (!isWatching) collections.register({}, null);
     isWatching = true;
   }
@@ -35,8 +38,8 @@ class Slot {
    * @param {number} group
    * @param {(id: number) => void} fill
    */
-  static filledBy(group, fill) {
-    const slot = new Slot(group);
+  static filledBy(group, fill, isBrief = false) {
+    const slot = new Slot(group, { isBrief });
     try {
       inThisRealm(() => fill(slot.id));
     } catch (error) {
@@ -53,6 +56,15 @@ class Slot {
    */
   static copyOf(group, values, device) {
     return Slot.filledBy(group, (id) => addon.writeSlot(id, values, device));
+  }
+
+  /**
+   * A copy of an argument, for as long as its call lasts.
+   * @param {number} group
+   * @param {import('./arrays').TypedArray} values
+   */
+  static briefCopyOf(group, values) {
+    return Slot.filledBy(group, (id) => addon.writeSlot(id, values), true);
   }
 
   retain() {

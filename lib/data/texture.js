@@ -2,7 +2,7 @@
 const addon = require('../addon');
 const { DISPOSE } = require('../dispose');
 const { badArgument, inThisRealm } = require('../errors');
-const { ELEMENTS, allocate, isArray, product } = require('./arrays');
+const { ELEMENTS, allocateToFill, isArray, product } = require('./arrays');
 const { asKernelSees } = require('./images');
 const { checkedExtents, toDimensions } = require('./input');
 const { nest } = require('./nest');
@@ -118,7 +118,7 @@ class Texture {
  * @param {Shape} shape
  */
 function readSlot(slot, shape) {
-  const values = allocate(shape.element, product(shape.extents), 'the result');
+  const values = allocateToFill(shape.element, product(shape.extents), 'the result');
   inThisRealm(() => addon.readSlot(slot.id, values));
   return values;
 }

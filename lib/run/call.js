@@ -60,8 +60,8 @@ const { badArgument } = require('../errors');
  *   operands and copies them, so that later edits do not reach them. It holds equal arrays once.
  * @property {(call: Call, target: import('./target').Target | null) => Outcome} runCall It may put the result in `target`.
  * @property {(plan: import('./plan').Plan) => Outcome} runPlan
- * @property {(plan: import('./plan').Plan) => import('./queue').Task<Outcome>} startPlan The plan's inputs are
- *   copied now, so the caller may release them.
+ * @property {(plan: import('./plan').Plan) => import('./queue').Task<Outcome>} startPlan The plan's
+ *   inputs are copied now, so the caller may release them.
  */
 
 /**

@@ -104,4 +104,9 @@ function finishChanges(array) {
   changingLine(array)?.flush();
 }
 
-module.exports = { Turn, changingLine, finishChanges };
+/** Whether any call in flight may change any memory. */
+function hasLedgers() {
+  return ledgers.size > 0;
+}
+
+module.exports = { Turn, changingLine, finishChanges, hasLedgers };

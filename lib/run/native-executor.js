@@ -4,7 +4,7 @@ const addon = require('../addon');
 const { Operand, isUsable, readOperand } = require('../data/operands');
 const { Slot } = require('../data/slot');
 const { badArgument, describe, inThisRealm } = require('../errors');
-const { runCall } = require('./exchange');
+const { runCall } = require('./native-call');
 const { finishChanges } = require('./ledger');
 const { runPlan, startPlan } = require('./native-plan');
 

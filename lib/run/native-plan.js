@@ -2,7 +2,7 @@
 // Runs a plan in the addon: now, with its arguments read in place, or later on another thread.
 const { isMainThread } = require('node:worker_threads');
 const addon = require('../addon');
-const { allocate, overlap, product, spanOf } = require('../data/arrays');
+const { allocateToFill, overlap, product, spanOf } = require('../data/arrays');
 const { Operand } = require('../data/operands');
 const { Slot } = require('../data/slot');
 const { readSlot } = require('../data/texture');
@@ -11,7 +11,7 @@ const { findTargets } = require('./atomics');
 const { shapeOfResult } = require('./call');
 const { Turn, changingLine, finishChanges } = require('./ledger');
 const { Source } = require('./plan');
-const { COPY, KEEP, PlanWriter } = require('./words');
+const { COPY, KEEP, PlanWriter, sharedWords } = require('./words');
 
 /**
  * @typedef {import('../data/arrays').TypedArray} TypedArray
@@ -88,7 +88,7 @@ class Run {
       this.#entries.push(entry);
       if (!array) entry.slot = shape && value.retain();
       else if (!isLater && !home) entry.borrowed = array;
-      else copies.set(array, (entry.slot = copies.get(array)?.retain() ?? Slot.copyOf(group, array)));
+      else copies.set(array, (entry.slot = copies.get(array)?.retain() ?? Slot.briefCopyOf(group, array)));
       if (isLater && array && origin && (target || changingLine(origin)))
         entry.turn = new Turn(spanOf(origin), target !== null);
     });
@@ -108,29 +108,35 @@ class Run {
    * @param {number | null} width
    */
   #shapeOf({ step, part, index }, width) {
-    return step ? shapeOfResult(step, part, width) : this.#entries[index].operand.shape;
+    return step ? shapeOfResult(step, part, width) : this.#plan.given[index].shape;
   }
 
-  /** Makes the arrays for the results, and describes the plan to the addon. */
+  /** Makes arrays that the addon can write the results straight to, if those are as wide as they were last time. */
+  #makeRoom() {
+    return this.#plan.wanted.map(({ source, stays }) => {
+      const widths = stays ? [] : (source.step?.program.lastWidths.get(`${source.part} ${source.field}`) ?? [null]);
+      const shapes = widths.flatMap((width) => this.#shapeOf(source, width) ?? []);
+      return shapes.map(({ element, extents }) => allocateToFill(element, product(extents), 'the result'));
+    });
+  }
+
+  /** Describes the plan to the addon. */
   encode() {
     for (const entry of this.#entries) if (entry.turn && entry.slot) entry.slot = entry.turn.catchUp(entry.slot);
     const { wanted, timeout, threads } = this.#plan;
-    // The addon writes straight to these, if the results are as wide as they were last time.
-    this.#arrays = wanted.map(({ source, stays }) => {
-      const widths = stays ? [] : (source.step?.program.lastWidths.get(`${source.part} ${source.field}`) ?? [null]);
-      const shapes = widths.flatMap((width) => this.#shapeOf(source, width) ?? []);
-      return shapes.map(({ element, extents }) => allocate(element, product(extents), 'the result'));
-    });
+    const arrays = (this.#arrays = this.#makeRoom());
     const deliveries = [
-      ...wanted.map(({ source, stays }, index) => ({ source, delivery: stays ? KEEP : this.#arrays[index].length })),
+      ...wanted.map(({ source, stays }, index) => ({ source, delivery: stays ? KEEP : arrays[index].length })),
       ...this.#entries.flatMap(({ target }, index) => (target ? { source: new Source(index), delivery: COPY } : [])),
     ];
     const writer = this.#writer;
-    const words = new Float64Array(writer.given(this.#entries).concat(this.#stepWords, writer.wanted(deliveries)));
+    const numbers = writer.given(this.#entries).concat(this.#stepWords, writer.wanted(deliveries));
+    const words = sharedWords(numbers.length);
+    words.set(numbers);
     return {
       words,
       settings: { stages: writer.stages, fields: writer.fields, timeout, threads },
-      results: this.#arrays.flat(),
+      results: arrays.flat(),
     };
   }
 
@@ -230,30 +236,36 @@ const jobIn = (job, group) => ({ stop: () => job.stop(), finish: () => job.finis
  */
 function* readLater(slot, shape) {
   if (addon.isAtHand(slot.id)) return readSlot(slot, shape);
-  const values = allocate(shape.element, product(shape.extents), 'the result');
+  const values = allocateToFill(shape.element, product(shape.extents), 'the result');
   yield (onEnd) => jobIn(addon.Job.read(slot.id, values, onEnd), slot.group);
   return values;
 }
 
+/**
+ * A generator function that was made anew for each call would keep its result until a full collection.
+ * @param {Run} run
+ * @param {number} group
+ * @returns {import('./queue').Work<Outcome>}
+ */
+function* runLater(run, group) {
+  const { words, settings, results } = run.encode();
+  /** @type {import('../native').Ending} */
+  const ending = yield (onEnd) => jobIn(addon.Job.run(words, settings, results, onEnd), group);
+  const pieces = run.decode(ending);
+  for (const piece of run.unread(pieces)) piece.contents = yield* readLater(piece.contents, piece.shape);
+  return run.commit(pieces, ending.fallback);
+}
+
 /** @type {import('./call').Executor['startPlan']} */
 function startPlan(plan) {
-  const [run, { group }] = [new Run(plan), plan];
+  const run = new Run(plan);
   try {
     run.capture(true);
   } catch (error) {
     run.release();
     throw error;
   }
-  /** @returns {import('./queue').Work<Outcome>} */
-  function* work() {
-    const { words, settings, results } = run.encode();
-    /** @type {import('../native').Ending} */
-    const ending = yield (onEnd) => jobIn(addon.Job.run(words, settings, results, onEnd), group);
-    const pieces = run.decode(ending);
-    for (const piece of run.unread(pieces)) piece.contents = yield* readLater(piece.contents, piece.shape);
-    return run.commit(pieces, ending.fallback);
-  }
-  return { work: work(), lines: run.lines, release: () => run.release() };
+  return { work: runLater(run, plan.group), lines: run.lines, release: () => run.release() };
 }
 
 module.exports = { readLater, runPlan, startPlan };

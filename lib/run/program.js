@@ -133,6 +133,11 @@ class Program {
     if (constants != null && typeof constants !== 'object') return false;
     if (this.devFunction)
       return String(usedConstants(kernel, this.#contract, this.usage)) === String(this.constantNames);
+    return this.usage.constants.length === 0 || this.#hasSameConstants(constants);
+  }
+
+  /** @param {unknown} constants */
+  #hasSameConstants(constants) {
     let found = 0;
     for (const name of this.usage.constants)
       if (hasConstant(constants, name) && name !== this.constantNames[found++]) return false;

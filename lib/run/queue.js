@@ -82,6 +82,12 @@ function wake(call) {
   isWaking = false;
 }
 
+/**
+ * The addon puts the arrays that a job fills in the callback's `arrays`.
+ * @param {{ call: Pending | null }} waiting
+ */
+const callbackFor = (waiting) => () => waiting.call?.advance();
+
 class Pending {
   /** @type {Job | null} */
   #job = null;
@@ -167,9 +173,21 @@ class Pending {
   /** @param {Start} start */
   #start(start) {
     if (this.#stopReason) throw this.#stopReason;
-    /** @type {Job} */
-    const job = inThisRealm(() => start(() => this.#job === job && this.advance()));
-    this.#job = job;
+    // The caller's code resumes inside this callback, and may go on for long. Meanwhile the callback must
+    // not keep the result alive, or V8 would move it to where only a full collection frees it.
+    const waiting = { call: /** @type {Pending | null} */ (this) };
+    const onEnd = Object.assign(callbackFor(waiting), { arrays: null });
+    const job = inThisRealm(() => start(onEnd));
+    this.#job = {
+      stop: () => job.stop(),
+      finish() {
+        try {
+          return job.finish();
+        } finally {
+          waiting.call = onEnd.arrays = null;
+        }
+      },
+    };
     countJob(1);
   }
 }
@@ -278,10 +296,17 @@ function failing(error) {
  * @returns {Task<U>}
  */
 function delivering(task, deliver) {
-  function* work() {
-    return deliver(yield* task.work);
-  }
-  return { ...task, work: work() };
+  return { ...task, work: followedBy(task.work, deliver) };
+}
+
+/**
+ * @template T, U
+ * @param {Work<T>} work
+ * @param {(outcome: T) => U} deliver
+ * @returns {Work<U>}
+ */
+function* followedBy(work, deliver) {
+  return deliver(yield* work);
 }
 
 module.exports = { Line, Queue, delivering, now };

@@ -1,6 +1,6 @@
 'use strict';
 
-const STEP = 0x9e3779b9;
+const STEP = 0x9e3779b9 | 0;
 
 /** Gives each call the seeds from which its cells' `Math.random()` are hashed. */
 class RandomStream {

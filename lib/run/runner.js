@@ -13,6 +13,7 @@ const { planOf } = require('./plan');
 const { Program } = require('./program');
 const { Queue, delivering } = require('./queue');
 const { unseeded } = require('./random');
+const { Repeat } = require('./repeat');
 const { checkedOutput, checkedSignal, checkedTimeout } = require('./settings');
 const { Target } = require('./target');
 
@@ -28,6 +29,9 @@ const { Target } = require('./target');
 
 /** @type {import('../native').Uniform[]} */
 const NO_UNIFORMS = [];
+
+/** Preparing a repeat costs about as much as a call, so a kernel whose calls keep changing tries only this often. */
+const CALLS_BETWEEN_REPEATS = 16;
 
 /** @type {Form} */
 const INTO = {
@@ -61,6 +65,9 @@ class Runner {
   #lastCall = null;
   /** @type {Map<string, Texture>} Those that each call refills, by part and field. */
   #ownTextures = new Map();
+  /** @type {Repeat | null} */
+  #repeat = null;
+  #callsBeforeRepeat = 2;
   #hasWarnedOfFallback = false;
   #kernel;
   #owner;
@@ -89,7 +96,7 @@ class Runner {
   /** For when a source has changed. Calls in flight keep the program that they have. */
   dropProgram() {
     this.#program?.release();
-    this.#program = this.#lastCall = null;
+    this.#program = this.#lastCall = this.#repeat = null;
   }
 
   #currentProgram() {
@@ -198,10 +205,38 @@ class Runner {
       this.#printIfAsked(call);
       const outcome = this.#executor.runCall(call, target);
       if (outcome.fallbackReason !== null) this.#noteFallback(outcome.fallbackReason);
+      else if (--this.#callsBeforeRepeat === 0) this.#prepareRepeat(call);
       return target === null ? this.#deliver(call, outcome.results) : this.#fill(target, outcome.results[0][0]);
     } finally {
       this.#release(call);
     }
+  }
+
+  /** @param {Call} call */
+  #prepareRepeat(call) {
+    this.#callsBeforeRepeat = CALLS_BETWEEN_REPEATS;
+    if (call.program === this.#program && !call.program.devFunction)
+      this.#repeat = Repeat.of({ ...call, form: this.#form() });
+  }
+
+  /**
+   * Runs a call as a repeat, if it is like the last one.
+   * @param {Repeat} repeat
+   * @param {ArrayLike<unknown>} args
+   */
+  #ranAgain(repeat, args) {
+    const kernel = this.#kernel;
+    const { program, form } = repeat;
+    const { constantNames } = program;
+    // Getters run first, since they may change anything.
+    const values =
+      constantNames.length === 0
+        ? args
+        : [...Array.from(args), ...constantNames.map((name) => kernel.constants?.[name])];
+    if (!program.suits(kernel) || !repeat.hasOutput(kernel.output) || repeat !== this.#repeat) return false;
+    if (kernel.pipeline && this.contract.keepsTextures && !program.reduces) return false;
+    if (Boolean(kernel.flat) !== form.isFlat || kernel.timeout || this.intermediates !== null) return false;
+    return repeat.run(values, this.random);
   }
 
   /**
@@ -210,6 +245,8 @@ class Runner {
    */
   run(args) {
     if (this.queue.length > 0) this.queue.flush();
+    const repeat = this.#repeat;
+    if (repeat !== null && this.#ranAgain(repeat, args)) return shapeResult([repeat.piece()], repeat.form, null);
     return this.#runNow(args, this.#form(), null);
   }
 
@@ -219,6 +256,11 @@ class Runner {
    */
   into(array, args) {
     if (this.queue.length > 0) this.queue.flush();
+    const repeat = this.#repeat;
+    if (repeat !== null && repeat.fits(array) && this.#ranAgain(repeat, args)) {
+      /** @type {Float64Array} */ (array).set(repeat.result);
+      return array;
+    }
     const target = new Target(array);
     return this.#runNow(
       args,

@@ -13,6 +13,18 @@ const FIXED_PARAMS = 5;
 /** In place of a count of arrays to read a result into: it stays where it is, or comes to the host's memory. */
 const [KEEP, COPY] = [-1, -2];
 
+let shared = new Float64Array(256);
+
+/**
+ * Room for a description that goes to the addon before any user code runs. A new array for each would
+ * also make V8 collect while a large result is in flight, and then keep that result for longer.
+ * @param {number} count
+ */
+function sharedWords(count) {
+  if (count > shared.length) shared = new Float64Array(2 * count);
+  return shared;
+}
+
 /** @param {Operand[]} operands */
 function mostSignatureWords(operands) {
   return 2 + FIXED_PARAMS + 5 * operands.length;
@@ -139,4 +151,14 @@ class PlanWriter {
   }
 }
 
-module.exports = { COPY, KEEP, PlanWriter, mostSignatureWords, signatureOf, writeSignature };
+module.exports = {
+  COPY,
+  FIXED_PARAMS,
+  KEEP,
+  PlanWriter,
+  mostSignatureWords,
+  sharedWords,
+  signatureOf,
+  writeFixedParams,
+  writeSignature,
+};

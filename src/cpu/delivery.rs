@@ -15,6 +15,21 @@ pub fn lane_bytes(output: &Output) -> usize {
 
 /// `channel` gives the bytes of each of the output's channels, for as many cells as `destination` has.
 pub fn interleave<'a>(output: &Output, destination: &mut [u8], channel: impl Fn(usize) -> &'a [u8]) {
+    // The baseline of x86-64 has no byte shuffles, so the same loops are also compiled for AVX2.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<'a>(output: &Output, destination: &mut [u8], channel: impl Fn(usize) -> &'a [u8]) {
+            by_element(output, destination, channel)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(output, destination, channel) };
+    }
+    by_element(output, destination, channel)
+}
+
+#[inline(always)]
+fn by_element<'a>(output: &Output, destination: &mut [u8], channel: impl Fn(usize) -> &'a [u8]) {
     match output.element.size() {
         1 => by_width(output.width, destination, channel, |word: u32| word as u8),
         2 => by_width(output.width, destination, channel, |word: u32| word as u16),
@@ -23,6 +38,7 @@ pub fn interleave<'a>(output: &Output, destination: &mut [u8], channel: impl Fn(
     }
 }
 
+#[inline(always)]
 fn by_width<'a, Lane: Pod, Item: Pod>(
     width: usize,
     destination: &mut [u8],
@@ -44,6 +60,7 @@ fn by_width<'a, Lane: Pod, Item: Pod>(
     }
 }
 
+#[inline(always)]
 fn weave<Lane: Copy, Item, const WIDTH: usize>(
     destination: &mut [Item],
     channels: [&[Lane]; WIDTH],

@@ -7,7 +7,7 @@ use super::lanes::Plan;
 use super::storage::HostStorage;
 use super::vectorize::{END, FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
 use super::{Body, CpuKernel};
-use crate::compiler::ir::{Output, Reduction, Trap};
+use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
 use smallvec::SmallVec;
@@ -45,32 +45,50 @@ pub(super) struct Worker<'a> {
     /// For each output that is reduced, the outcome of the cells so far.
     reduced: Few<f64>,
     /// Only generated code uses these, through `pointers`.
-    _private: Vec<HostStorage>,
-    _mailbox: Option<Box<Mailbox<'a>>>,
+    private: Vec<HostStorage>,
+    mailbox: Option<Box<Mailbox<'a>>>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(job: &'a Job<'a>) -> Result<Self> {
+    /// It must be prepared before it runs. That is a step of its own because a worker is large, and
+    /// moving one out of a `Result` shows in the time of a small call.
+    #[inline]
+    pub fn new(job: &'a Job<'a>) -> Self {
         let kernel = job.kernel;
-        let mut params = SmallVec::from_elem([0; 4], job.params.len() + ROW_PARAMS);
-        params.iter_mut().zip(job.params).for_each(|(words, param)| *words = param_words(*param));
-        let mut pointers = SmallVec::from_slice(&job.buffers);
-        let mut private = Vec::new();
-        for (buffer, bytes) in &kernel.private {
-            private.push(HostStorage::new(bytes * kernel.widest().plan.lanes)?);
-            pointers[buffer.index()] = private.last_mut().map_or(null(), |storage| storage.bytes_mut().as_mut_ptr());
-        }
-        let mut mailbox = (!private.is_empty() || !job.shared.is_empty()).then(|| Mailbox::new(&job.shared));
-        let services: [*const u8; SERVICES] = [
-            job.stop.flag().as_ptr().cast(),
-            mailbox.as_deref_mut().map_or(null(), |mailbox| std::ptr::from_mut(mailbox).cast()),
-            atomics::serve as *const u8,
-        ];
-        pointers.extend(services);
         let scratch_cells =
             kernel.general.plan.lanes + if kernel.uses_scratch { SCRATCH_CELLS.min(job.shape[0]) } else { 0 };
-        let (scratch, reduced) = (SmallVec::new(), Few::new());
-        Ok(Worker { job, params, pointers, scratch, scratch_cells, reduced, _private: private, _mailbox: mailbox })
+        let (params, pointers, scratch) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        Worker {
+            job,
+            params,
+            pointers,
+            scratch,
+            scratch_cells,
+            reduced: Few::new(),
+            private: Vec::new(),
+            mailbox: None,
+        }
+    }
+
+    pub fn prepare(&mut self) -> Result<()> {
+        let (job, kernel) = (self.job, self.job.kernel);
+        self.params.extend(job.params.iter().map(|param| param_words(*param)));
+        self.params.extend_from_slice(&[[0; 4]; ROW_PARAMS]);
+        job.buffers.iter().for_each(|buffer| self.pointers.push(*buffer));
+        for (buffer, bytes) in &kernel.private {
+            let storage = self.private.push_mut(HostStorage::new(bytes * kernel.widest().plan.lanes)?);
+            self.pointers[buffer.index()] = storage.bytes_mut().as_mut_ptr();
+        }
+        if !self.private.is_empty() || !job.shared.is_empty() {
+            self.mailbox = Some(Mailbox::new(&job.shared));
+        }
+        let services: [*const u8; SERVICES] = [
+            job.stop.flag().as_ptr().cast(),
+            self.mailbox.as_deref_mut().map_or(null(), |mailbox| std::ptr::from_mut(mailbox).cast()),
+            atomics::serve as *const u8,
+        ];
+        services.into_iter().for_each(|service| self.pointers.push(service));
+        Ok(())
     }
 
     fn outputs(&self) -> &'a [Output] {
@@ -83,7 +101,9 @@ impl<'a> Worker<'a> {
 
     /// `cells` counts from the start of the output. Gives a number for each output, if they are reduced.
     pub fn run(&mut self, cells: Range<usize>) -> Result<Few<f64>> {
-        self.reduced.extend(self.outputs().iter().filter_map(|output| output.reduce).map(Reduction::identity));
+        for reduction in self.outputs().iter().filter_map(|output| output.reduce) {
+            self.reduced.push(reduction.identity());
+        }
         let [length, rows, _] = self.job.shape;
         let piece = if self.job.kernel.uses_scratch { SCRATCH_CELLS } else { usize::MAX };
         let mut cell = cells.start;
@@ -141,7 +161,9 @@ impl<'a> Worker<'a> {
         if !whole.is_empty() {
             self.aim(row, whole.start, false);
             self.whole_steps(whole.clone())?;
-            self.deliver(row, whole.clone(), false);
+            if kernel.uses_scratch {
+                self.deliver(row, whole.clone(), false);
+            }
         }
         if whole.end < cells.end {
             self.aim(row, whole.end, true);
@@ -203,6 +225,9 @@ impl<'a> Worker<'a> {
     /// Points each channel at its output, or at scratch space that begins with cell `start`.
     fn aim(&mut self, row: usize, start: usize, is_partial: bool) {
         self.pointers.truncate(self.job.buffers.len() + SERVICES);
+        if !self.job.kernel.uses_scratch && !is_partial {
+            return (0..self.outputs().len()).for_each(|index| self.pointers.push(self.row_start(index, row)));
+        }
         let channels = self.outputs().iter().enumerate().flat_map(|output| std::iter::repeat_n(output, output.1.width));
         let total = channels.clone().count() * self.scratch_cells;
         for (channel, (index, output)) in channels.enumerate() {

@@ -26,13 +26,27 @@ fn piece_length(job: &Job, cells: usize, count: usize, threads: usize) -> usize 
 }
 
 /// Gives a number for each output, if they are reduced.
+#[inline]
 pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
-    let (cells, outputs) = (job.shape.iter().product::<usize>(), &job.kernel.program.interface.outputs);
+    let cells = job.shape.iter().product::<usize>();
+    let is_small = (cells as f64) * job.kernel.cost < 2.0 * WORK_PER_THREAD;
+    if is_small { run_here(job, cells) } else { run_in_pieces(job, cells, may_use_threads) }
+}
+
+#[inline]
+fn run_here(job: &Job, cells: usize) -> Result<Few<f64>> {
+    let mut worker = Worker::new(job);
+    worker.prepare()?;
+    worker.run(0..cells)
+}
+
+fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f64>> {
+    let outputs = &job.kernel.program.interface.outputs;
     let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
     let (threads, reduces) =
         (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, outputs[0].reduce.is_some());
-    if worth <= 1 || (threads == 1 && !reduces && cells <= LONGEST_PIECE) {
-        return Worker::new(job)?.run(0..cells);
+    if threads == 1 && !reduces && cells <= LONGEST_PIECE {
+        return run_here(job, cells);
     }
     let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD }, threads);
     let count = cells.div_ceil(piece);
@@ -40,10 +54,10 @@ pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     // A thread that gets no memory leaves its pieces to the others, so a run that has begun also ends.
     let (has_begun, refusal) = (AtomicBool::new(false), OnceLock::new());
     pool::run_on(pieces.shares(), &|thread| {
-        let mut worker = match Worker::new(job) {
-            Ok(worker) => worker,
-            Err(error) => return drop(refusal.set(error)),
-        };
+        let mut worker = Worker::new(job);
+        if let Err(error) = worker.prepare() {
+            return drop(refusal.set(error));
+        }
         has_begun.store(true, Ordering::Relaxed);
         let outcome = pieces.for_thread(thread).try_for_each(|index| {
             job.stop.check()?;

@@ -1,5 +1,6 @@
 //! Textures on the CPU engine.
 
+use super::pool;
 use crate::engine::{Input, Spares, Storage, lock, zeroed};
 use crate::error::Result;
 use std::ops::Range;
@@ -57,17 +58,32 @@ impl Storage for HostStorage {
 
     fn read(&self, bytes: &mut [u8]) -> Result<()> {
         prefer_huge_pages(bytes);
-        bytes.copy_from_slice(self.bytes());
+        copy(self.bytes(), bytes);
         Ok(())
     }
 
     fn copy_from(&mut self, source: Input) -> Result<()> {
-        source.copy_to(self.bytes_mut())
+        match source {
+            Input::Host(bytes) => copy(bytes, self.bytes_mut()),
+            _ => source.copy_to(self.bytes_mut())?,
+        }
+        Ok(())
     }
 
     fn on_host(&self) -> Option<&[u8]> {
         Some(self.bytes())
     }
+}
+
+/// One core cannot use all of the memory's bandwidth, and the event loop may be waiting for this.
+fn copy(from: &[u8], to: &mut [u8]) {
+    const PIECE: usize = 2 << 20;
+    if from.len() < 2 * PIECE {
+        return to.copy_from_slice(from);
+    }
+    let pieces = Mutex::new(to.chunks_mut(PIECE).zip(from.chunks(PIECE)));
+    let next = || lock(&pieces).next();
+    pool::run_on(from.len() / PIECE, &|_| std::iter::from_fn(next).for_each(|(to, from)| to.copy_from_slice(from)));
 }
 
 /// Faulting in a fresh result 4 KiB at a time can take longer than computing it.

@@ -17,6 +17,10 @@ impl<T> Default for Once<T> {
 }
 
 impl<T> Once<T> {
+    pub fn get(&self) -> Option<&T> {
+        self.0.get()
+    }
+
     pub fn get_or_make<E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
         if let Some(made) = self.0.get() {
             return Ok(made);

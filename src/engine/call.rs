@@ -2,9 +2,9 @@
 
 use super::{Attempt, Destination, Executable, Input, Stop, Uniform};
 use crate::compiler::ir::{Buffer, BufferKind, Extent, Interface, ParamId};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 
-const MAX_ELEMENTS: f64 = i32::MAX as f64;
+const MAX_ELEMENTS: u32 = i32::MAX as u32;
 
 pub struct Call<'a, 'd> {
     pub params: &'a [f64],
@@ -17,20 +17,25 @@ pub struct Call<'a, 'd> {
 }
 
 /// The product of `extents`, each of which must be whole and at least `least`.
+#[inline]
 pub fn element_count(extents: impl IntoIterator<Item = f64>, least: u32) -> Result<usize> {
-    let (mut count, mut longest) = (1.0, 0.0);
+    let mut count = 1u64;
     for extent in extents {
-        if extent <= MAX_ELEMENTS && f64::from((extent as u32).max(least)) != extent || extent.is_nan() {
-            return Err(Code::Argument.error(format!("{extent} is not the length of an array")));
+        let length = extent as u32;
+        if f64::from(length) != extent || length < least || length > MAX_ELEMENTS {
+            return Err(bad_length(extent));
         }
-        count *= extent;
-        longest = if extent > longest { extent } else { longest };
+        count = count.saturating_mul(length.into());
     }
-    if count > MAX_ELEMENTS || longest > MAX_ELEMENTS {
-        let count = count.max(longest);
-        return Err(Code::Limit.error(format!("an array has {count} elements; the limit is {MAX_ELEMENTS}")));
+    if count > MAX_ELEMENTS.into() { Err(bad_length(count as f64)) } else { Ok(count as usize) }
+}
+
+#[cold]
+fn bad_length(length: f64) -> Error {
+    match length > MAX_ELEMENTS.into() {
+        true => Code::Limit.error(format!("an array has {length} elements; the limit is {MAX_ELEMENTS}")),
+        false => Code::Argument.error(format!("{length} is not the length of an array")),
     }
-    Ok(count as usize)
 }
 
 impl Call<'_, '_> {
@@ -38,6 +43,7 @@ impl Call<'_, '_> {
         ParamId::OUTPUT_SIZE.map(|size| self.params[size.index()] as u32 as usize)
     }
 
+    #[inline]
     fn bytes_of(&self, buffer: &Buffer) -> Result<usize> {
         let length = |extent: &Extent| match *extent {
             Extent::Fixed(length) => f64::from(length),

@@ -195,6 +195,7 @@ pub fn position_of_shared(interface: &Interface, buffer: BufferId) -> usize {
 }
 
 /// A parameter in every type that a program may ask for: `i32`, `f32`, and the halves of an `f64`.
+#[inline]
 pub fn param_words(value: f64) -> [u32; 4] {
     let bits = value.to_bits();
     [Constant::of(Scalar::I32, value).bits as u32, (value as f32).to_bits(), bits as u32, (bits >> 32) as u32]

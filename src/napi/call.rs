@@ -1,7 +1,4 @@
-//! A synchronous call of one kernel.
-//!
-//! Each argument of a call into an addon costs about as much as a small kernel. So `lib/run/exchange.js`
-//! puts the description, the small inputs and the room for small results in one array.
+//! A synchronous call of one kernel. `lib/run/native-call.js` is the other end.
 
 use super::environment::is_ending;
 use super::program::program_in;
@@ -29,7 +26,7 @@ enum Ending {
     OtherLayout,
 }
 
-/// Gives `run(exchange, ...arrays)`. It returns nothing, or the reason for a fallback, or false for another layout.
+/// Gives `run(words, ...arrays)`. It returns nothing, or the reason for a fallback, or false for another layout.
 #[napi]
 pub fn create_runner(env: &Env) -> Result<Function<'_, (), ()>> {
     env.create_function("run", run_callback)
@@ -38,12 +35,13 @@ pub fn create_runner(env: &Env) -> Result<Function<'_, (), ()>> {
 /// An ordinary export would allocate its list of arguments at every call.
 unsafe extern "C" fn run_callback(raw_env: sys::napi_env, info: sys::napi_callback_info) -> sys::napi_value {
     let env = Env::from_raw(raw_env);
-    let mut arguments: Few<sys::napi_value> = Few::from_elem(null_mut(), 1);
+    let mut arguments: Few<sys::napi_value> = Few::from_elem(null_mut(), 8);
     loop {
         let (room, mut count) = (arguments.len(), arguments.len());
         // SAFETY: Node has just passed `info`, and the list has room for `count` values.
         unsafe { sys::napi_get_cb_info(raw_env, info, &mut count, arguments.as_mut_ptr(), null_mut(), null_mut()) };
         if count <= room {
+            arguments.truncate(count);
             break;
         }
         arguments.resize(count, null_mut());
@@ -65,9 +63,7 @@ unsafe extern "C" fn run_callback(raw_env: sys::napi_env, info: sys::napi_callba
 }
 
 fn run(env: &Env, argument: impl Fn(usize) -> Option<Bytes>) -> error::Result<Ending> {
-    let exchange = argument(0).ok_or_else(malformed)?;
-    let description_bytes = 8 * Words::of(&exchange)?.index()?;
-    let description = exchange.part(8..description_bytes).ok_or_else(malformed)?;
+    let description = argument(0).ok_or_else(malformed)?;
     let mut words = Words::of(&description)?;
     let (program, layout) = (program_in(words.index()? as u32)?, words.index()?);
     let (timeout, is_worker) = (duration(words.number()?), words.number()? != 0.0);
@@ -80,17 +76,14 @@ fn run(env: &Env, argument: impl Fn(usize) -> Option<Bytes>) -> error::Result<En
 
     let (mut places, mut arrays) = (Few::new(), Few::new());
     for _ in 0..words.index()? {
-        let (kind, first, second) = (words.index()?, words.index()?, words.index()?);
-        let array = match kind {
-            0 => exchange.part(first..second).filter(|_| first >= description_bytes),
-            1 => argument(1 + first).filter(|array| !array.overlaps(&exchange)),
-            _ => {
-                places.push(Place::Slot(first as u32));
-                continue;
+        match words.number()? {
+            ..0.0 => {
+                places.push(Place::Array(arrays.len()));
+                let array = argument(1 + arrays.len()).filter(|array| !array.overlaps(&description));
+                arrays.push(array.ok_or_else(malformed)?);
             }
-        };
-        places.push(Place::Array(arrays.len()));
-        arrays.push(array.ok_or_else(malformed)?);
+            slot => places.push(Place::Slot(slot as u32)),
+        }
     }
     let input_count = places.len().checked_sub(selected.outputs().len()).ok_or_else(malformed)?;
     let (given, results) = places.split_at(input_count);
@@ -131,7 +124,7 @@ fn run(env: &Env, argument: impl Fn(usize) -> Option<Bytes>) -> error::Result<En
     let ran = selected.run(&inputs, &mut targets, &program.uniforms.borrow(), watch)?;
     for (place, target) in results.iter().zip(&mut targets) {
         if let (Place::Slot(id), Target::Texture(texture)) = (place, target) {
-            fill(env, *id, texture.take().map(Contents::Texture).unwrap_or_default());
+            fill(*id, texture.take().map(Contents::Texture).unwrap_or_default());
         }
     }
     Ok(ran.fallback.map_or(Ending::Done, Ending::FellBack))

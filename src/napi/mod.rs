@@ -11,6 +11,7 @@ pub mod module;
 pub mod plan;
 pub mod png;
 pub mod program;
+pub mod repeat;
 pub mod slots;
 pub mod texture;
 mod values;

@@ -104,8 +104,8 @@ pub fn ending_of(env: &Env, Outcome { pieces, fallback }: Outcome, group: u32) -
             Contents::Delivered => {}
             Contents::Texture(texture) => {
                 let owner = Object::new(env)?;
-                let slot = create_slot(env, owner, group)?;
-                fill(env, slot, slots::Contents::Texture(texture));
+                let slot = create_slot(env, owner, group, false)?;
+                fill(slot, slots::Contents::Texture(texture));
                 (info.slot, info.owner) = (Some(slot), Some(owner));
             }
         }

@@ -2,6 +2,7 @@
 
 use super::device::{Device, DeviceInfo};
 use super::module::Sources;
+use super::repeat::Repeat;
 use super::slots::{Contents, contents, fill};
 use super::values::Bytes;
 use super::words::Words;
@@ -64,6 +65,7 @@ pub struct Explanation {
 pub struct Program {
     pub kernel: Arc<Kernel>,
     pub uniforms: RefCell<Vec<runtime::Uniform>>,
+    pub repeat: RefCell<Option<Repeat>>,
 }
 
 pub fn program_in(id: u32) -> error::Result<Rc<Program>> {
@@ -80,7 +82,7 @@ impl From<Uniform> for runtime::Uniform {
 }
 
 #[napi]
-pub fn create_program(env: &Env, id: u32, sources: Sources, device: &Device, settings: Settings) -> Result<(), Status> {
+pub fn create_program(id: u32, sources: Sources, device: &Device, settings: Settings) -> Result<(), Status> {
     let options = Options {
         precision: if settings.double_precision { Precision::Double } else { Precision::Single },
         format: Format::named(&settings.format).unwrap_or_default(),
@@ -98,7 +100,10 @@ pub fn create_program(env: &Env, id: u32, sources: Sources, device: &Device, set
     };
     guarded(|| {
         let kernel = Arc::new(Kernel::new(sources.into(), options, device.device, settings.fallback));
-        fill(env, id, Contents::Program(Rc::new(Program { kernel, uniforms: RefCell::default() })));
+        fill(
+            id,
+            Contents::Program(Rc::new(Program { kernel, uniforms: RefCell::default(), repeat: RefCell::default() })),
+        );
         Ok(())
     })
 }

@@ -42,6 +42,8 @@ struct Slot {
     owner: sys::napi_ref,
     /// The number of the `GPU` that it belongs to.
     group: u32,
+    /// Whether it is sure to be released when its call ends. No collection would free it sooner, so V8 is not told of it.
+    is_brief: bool,
     contents: Contents,
 }
 
@@ -51,6 +53,8 @@ struct Slots {
     free: Vec<usize>,
     /// Bytes taken since the last sweep, less those given back.
     growth: usize,
+    /// The change in bytes that V8 has yet to be told of.
+    unreported: i64,
 }
 
 thread_local! {
@@ -66,8 +70,8 @@ pub fn contents(id: u32) -> Contents {
     with_slots(|table| Some(table.slots.get(id as usize)?.as_ref()?.contents.clone())).unwrap_or_default()
 }
 
-pub fn fill(env: &Env, id: u32, contents: Contents) {
-    with_slots(|table| table.fill(env, id as usize, contents));
+pub fn fill(id: u32, contents: Contents) {
+    with_slots(|table| table.fill(id as usize, contents));
 }
 
 pub fn release_all(env: &Env) {
@@ -85,20 +89,25 @@ impl Slot {
 }
 
 impl Slots {
-    /// Tells V8 of the memory, so that what is forgotten hastens a collection.
-    fn fill(&mut self, env: &Env, id: usize, contents: Contents) {
+    fn fill(&mut self, id: usize, contents: Contents) {
         let Some(Some(slot)) = self.slots.get_mut(id) else { return };
         let change = contents.bytes() as isize - slot.contents.bytes() as isize;
         slot.contents = contents;
         self.growth = self.growth.saturating_add_signed(change);
-        if change != 0 {
+        self.unreported += if slot.is_brief { 0 } else { change as i64 };
+    }
+
+    /// Tells V8 of the memory, so that what is forgotten hastens a collection. This waits for the
+    /// next new slot, by when a texture that only replaced another has cancelled out.
+    fn report(&mut self, env: &Env) {
+        if self.unreported != 0 {
             // This fails only while the environment shuts down, when it no longer matters.
-            _ = env.adjust_external_memory(change as i64);
+            _ = env.adjust_external_memory(std::mem::take(&mut self.unreported));
         }
     }
 
     fn release(&mut self, env: &Env, id: usize) {
-        self.fill(env, id, Contents::Nothing);
+        self.fill(id, Contents::Nothing);
         if let Some(slot) = self.slots.get_mut(id).and_then(Option::take) {
             // SAFETY: the reference was made on this thread, and is deleted only here.
             unsafe { sys::napi_delete_reference(env.raw(), slot.owner) };
@@ -123,19 +132,20 @@ impl Slots {
 }
 
 #[napi(catch_unwind)]
-pub fn create_slot(env: &Env, owner: Object, group: u32) -> Result<u32> {
+pub fn create_slot(env: &Env, owner: Object, group: u32, is_brief: bool) -> Result<u32> {
     clean_up_later(env)?;
     with_slots(|table| {
         // A sweep visits every slot, so with many of them it must come less often.
         if table.growth > LEAST_BETWEEN_SWEEPS.max((table.slots.len() - table.free.len()) * SLOT_BYTES) {
             table.sweep(env);
         }
+        table.report(env);
         let mut reference = null_mut();
         // SAFETY: `owner` is a live object, and a count of 0 makes the reference weak.
         check_status!(unsafe { sys::napi_create_reference(env.raw(), owner.raw(), 0, &mut reference) })?;
         let id = table.free.pop().unwrap_or(table.slots.len());
         table.slots.resize_with(table.slots.len().max(id + 1), || None);
-        table.slots[id] = Some(Slot { owner: reference, group, contents: Contents::Nothing });
+        table.slots[id] = Some(Slot { owner: reference, group, is_brief, contents: Contents::Nothing });
         table.growth += SLOT_BYTES;
         Ok(id as u32)
     })

@@ -18,8 +18,8 @@ pub fn texture_in(id: u32) -> error::Result<Texture> {
     }
 }
 
-fn fill_with(env: &Env, id: u32, make: impl FnOnce() -> error::Result<Texture>) -> Result<(), Status> {
-    guarded(|| make().map(|texture| fill(env, id, Contents::Texture(texture))))
+fn fill_with(id: u32, make: impl FnOnce() -> error::Result<Texture>) -> Result<(), Status> {
+    guarded(|| make().map(|texture| fill(id, Contents::Texture(texture))))
 }
 
 #[napi]
@@ -30,8 +30,8 @@ pub fn read_slot(id: u32, into: Bytes) -> Result<(), Status> {
 
 /// Fills a slot with a copy of an array: on `device`, or else in the host's memory.
 #[napi]
-pub fn write_slot(env: &Env, id: u32, from: Bytes, device: Option<&Device>) -> Result<(), Status> {
-    fill_with(env, id, || match device {
+pub fn write_slot(id: u32, from: Bytes, device: Option<&Device>) -> Result<(), Status> {
+    fill_with(id, || match device {
         Some(device) => Texture::uploaded(from.as_input(), device.device),
         None => Texture::on_host(from.as_input()),
     })
@@ -39,8 +39,8 @@ pub fn write_slot(env: &Env, id: u32, from: Bytes, device: Option<&Device>) -> R
 
 /// Fills a slot with the texture of another, which is copied unless it is on `device` already.
 #[napi]
-pub fn move_slot(env: &Env, id: u32, from: u32, device: &Device) -> Result<(), Status> {
-    fill_with(env, id, || match texture_in(from)? {
+pub fn move_slot(id: u32, from: u32, device: &Device) -> Result<(), Status> {
+    fill_with(id, || match texture_in(from)? {
         texture if texture.is_on(device.device) => Ok(texture),
         texture => Texture::uploaded(texture.as_input(), device.device),
     })
@@ -48,14 +48,14 @@ pub fn move_slot(env: &Env, id: u32, from: u32, device: &Device) -> Result<(), S
 
 /// Fills a slot with zeros, in a texture like that of another.
 #[napi]
-pub fn clear_slot(env: &Env, id: u32, like: u32) -> Result<(), Status> {
-    fill_with(env, id, || texture_in(like)?.zeroed())
+pub fn clear_slot(id: u32, like: u32) -> Result<(), Status> {
+    fill_with(id, || texture_in(like)?.zeroed())
 }
 
 /// Fills a slot as `Texture::overlaid` says.
 #[napi]
-pub fn overlay_slot(env: &Env, id: u32, base: u32, start: i64, patch: u32, patch_start: i64) -> Result<(), Status> {
-    fill_with(env, id, || texture_in(base)?.overlaid(start as usize, &texture_in(patch)?, patch_start as usize))
+pub fn overlay_slot(id: u32, base: u32, start: i64, patch: u32, patch_start: i64) -> Result<(), Status> {
+    fill_with(id, || texture_in(base)?.overlaid(start as usize, &texture_in(patch)?, patch_start as usize))
 }
 
 /// Gives the caller's array what a run made of its copy, from the byte `first` on. The array may have

@@ -42,6 +42,7 @@ impl Assumption {
         }
     }
 
+    #[inline]
     pub fn accepts(self, value: f64) -> bool {
         match self {
             Assumption::Within(fact) if fact.lo == fact.hi && !fact.negative_zero && !fact.nan => {

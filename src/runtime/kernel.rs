@@ -37,7 +37,8 @@ pub(super) struct Variant {
 }
 
 impl Variant {
-    fn accepts(&self, params: &[f64]) -> bool {
+    #[inline]
+    pub fn accepts(&self, params: &[f64]) -> bool {
         params.len() == self.assumptions.len()
             && self.assumptions.iter().zip(params).all(|(assumption, param)| assumption.accepts(*param))
     }

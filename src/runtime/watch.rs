@@ -9,6 +9,11 @@ pub const TICK: Duration = Duration::from_millis(5);
 /// Work up to here is over in about a millisecond, and up to a hundred times that in a moment.
 const BRIEF: f64 = 2e6;
 
+/// Whether a Worker that is told to end should not have to wait for this much work.
+pub(super) fn is_long(most_work: f64) -> bool {
+    most_work > 100.0 * BRIEF
+}
+
 #[derive(Clone, Copy)]
 pub struct Watch<'a> {
     pub stop: &'a Stop,
@@ -25,7 +30,7 @@ impl Watch<'_> {
 
     /// Work that may be long goes to another thread, so that this one is free to stop it.
     pub(super) fn over<R: Send>(&self, most_work: f64, work: impl FnOnce() -> Attempt<R> + Send) -> Attempt<R> {
-        if !(self.may_time_out(most_work) || self.is_abandoned.is_some() && most_work > 100.0 * BRIEF) {
+        if !(self.may_time_out(most_work) || self.is_abandoned.is_some() && is_long(most_work)) {
             return work();
         }
         std::thread::scope(|scope| {

@@ -10,6 +10,7 @@ pub struct Constant {
 
 impl Constant {
     /// `number` converted to `scalar` as JavaScript's typed arrays would convert it.
+    #[inline]
     pub fn of(scalar: Scalar, number: f64) -> Self {
         let bits = match scalar {
             Scalar::Bool => u64::from(number != 0.0),
