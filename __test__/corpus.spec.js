@@ -6,7 +6,7 @@ const corpus = require('./support/corpus');
 const { isEs, onEngines } = require('./support/engines');
 const { difference, evaluate, flat, interpreter } = require('./support/oracle');
 
-const arm = testContext('arm');
+const [arm, avx2, avx512] = ['aarch64', 'avx2', 'avx512'].map(testContext);
 
 for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of corpus) {
   const check = (t, gpu, engine) => {
@@ -19,14 +19,19 @@ for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of
     for (const mode of ['cpu', 'webasm'])
       t.regex(new GPU({ mode, context: arm }).createKernel(source, settings).explain(...args).code, /str q\d+/);
   });
+  test(`${title} [compiles for AVX-512, and decodes]`, (t) => {
+    for (const mode of ['cpu', 'webasm']) {
+      const { code } = new GPU({ mode, context: avx512 }).createKernel(source, settings).explain(...args);
+      t.true(code.includes('zmm') && !code.includes('(bad)'));
+    }
+  });
   test(`${title} [interpreter]`, (t) => check(t, interpreter()));
 }
 
 const listingOf = ([, source, settings, ...args]) =>
-  new GPU({ device: 'cpu' }).createKernel(source, settings).explain(...args).code;
-const avx2Test = listingOf(corpus[0]).includes('vzeroupper') ? test : test.skip;
+  new GPU({ context: avx2 }).createKernel(source, settings).explain(...args).code;
 
-avx2Test('an AVX2 jump and its comparison end inside their 32-byte line', (t) => {
+test('an AVX2 jump and its comparison end inside their 32-byte line', (t) => {
   const jump = /^(\w+) {2}(?:(?:cmp|test) .*\n\w+ {2})?j\w+ .*\n(?=(\w+) {2})/gm;
   const spans = corpus.flatMap((entry) => [...listingOf(entry).matchAll(jump)]);
   const lineOf = (address) => parseInt(address, 16) >> 5;

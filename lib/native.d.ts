@@ -11,8 +11,7 @@ export interface DeviceInfo {
 export class Device {
   static open(setting?: string | number): Device;
   static interpreter(): Device;
-  static portable(): Device;
-  static arm(): Device;
+  static forTarget(name: string): Device;
   static list(): DeviceInfo[];
   info(): DeviceInfo;
   pooledBytes(): number;

@@ -1,6 +1,6 @@
 'use strict';
 // Compares random kernels with plain JavaScript, for longer than the tests do.
-//   node scripts/fuzz.js [--engines interpreter,cpu,cranelift,cpu-f64,gl] [--from SEED] [--count N]
+//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N]
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { testContext } = require('../__test__/support/test-devices');
@@ -10,7 +10,8 @@ const { interpreter } = require('../__test__/support/oracle');
 const ENGINES = {
   interpreter,
   cpu: () => new GPU({ device: 'cpu', fallback: false }),
-  cranelift: () => new GPU({ context: testContext('portable'), fallback: false }),
+  cranelift: () => new GPU({ context: testContext('cranelift'), fallback: false }),
+  avx2: () => new GPU({ context: testContext('avx2'), fallback: false }),
   'cpu-f64': () => new GPU({ mode: 'cpu', fallback: false }),
   gl: () => new GPU({ mode: 'headlessgl', fallback: false }),
 };

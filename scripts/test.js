@@ -31,6 +31,8 @@ ava('With Cranelift, and OpenGL ES on the surfaceless platform', GENERATED_CODE,
   GPURS_GL_API: 'es',
   ...(hasGl && process.platform === 'linux' && { GPURS_LIBEGL: process.env.GPURS_LIBEGL ?? 'libEGL.so.1' }),
 });
+if (new GPU({ device: 'cpu' }).device.name.includes('AVX-512'))
+  ava('With AVX2', [...GENERATED_CODE, '--match="!*[gl]"'], { GPURS_CPU_TARGET: 'avx2' });
 if (!hasGl) {
   console.log('\nThe GL tests were skipped: there is no EGL device.');
   console.log('To run them, install Mesa (Debian: libegl1 libegl-mesa0 libgl1-mesa-dri) or a GPU driver.');

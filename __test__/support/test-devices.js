@@ -4,7 +4,9 @@ const addon = require('../../lib/addon');
 const { Context } = require('../../lib/api/context');
 const { Device } = require('../../lib/run/device');
 
-/** `name` is 'interpreter', 'portable' or 'arm'. */
-const testContext = (name) => new Context(new Device(addon.Device[name]()));
+/** `name` is 'interpreter', or a target of the CPU engine: 'avx512', 'avx2', 'cranelift' or 'aarch64'. */
+function testContext(name) {
+  return new Context(new Device(name === 'interpreter' ? addon.Device.interpreter() : addon.Device.forTarget(name)));
+}
 
 module.exports = { testContext };

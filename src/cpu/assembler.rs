@@ -1,7 +1,8 @@
 //! What an instruction set must provide. Everything here is about single machine registers.
 //!
 //! Uniform integers and booleans (0 or 1) are in general registers. A uniform float fills a vector
-//! register, so there are no scalar float instructions. Lanes of a mask are all ones or all zeros.
+//! register, so there are no scalar float instructions. A mask is in a register of its own where
+//! there are such. Elsewhere it is a vector whose lanes are all ones or all zeros, as the provided methods assume.
 
 use crate::compiler::ir::{Element, Op, Scalar};
 
@@ -9,6 +10,7 @@ use crate::compiler::ir::{Element, Op, Scalar};
 pub enum Class {
     General,
     Vector,
+    Mask,
 }
 
 /// `base + (index + displacement) * element size`, with `index` a signed 32-bit number.
@@ -42,6 +44,7 @@ pub enum Narrow {
     /// As `Op::Index`.
     DoubleToInt,
     HighWords,
+    Mask,
 }
 
 /// The signs in `±(a * b) ± c`.
@@ -56,7 +59,11 @@ pub trait Assembler {
     type Reg: Copy + PartialEq;
     type Block: Copy;
 
-    const VECTOR_BYTES: usize;
+    fn vector_bytes(&self) -> usize;
+
+    fn has_mask_registers(&self) -> bool {
+        false
+    }
 
     fn block(&mut self, params: &[Class]) -> (Self::Block, Vec<Self::Reg>);
     fn enter(&mut self, block: Self::Block);
@@ -74,9 +81,25 @@ pub trait Assembler {
 
     /// An operation on 32-bit integers in general registers.
     fn general(&mut self, op: Op, args: &[Self::Reg]) -> Self::Reg;
-    /// An operation whose operands and result all have lanes as wide as `lane`.
+    /// An operation whose operands and result all have lanes as wide as `lane`. On masks, that is `Bool`.
     fn vector(&mut self, op: Op, lane: Scalar, args: &[Self::Reg]) -> Self::Reg;
+    /// On masks.
     fn and_not(&mut self, kept: Self::Reg, removed: Self::Reg) -> Self::Reg;
+
+    /// Zeros where `mask` is false.
+    fn keep_lanes(&mut self, lane: Scalar, mask: Self::Reg, vector: Self::Reg) -> Self::Reg {
+        self.vector(Op::And, lane, &[mask, vector])
+    }
+
+    fn mask_constant(&mut self, is_on: bool) -> Self::Reg {
+        self.vector_constant(&vec![if is_on { 0xff } else { 0 }; self.vector_bytes()])
+    }
+
+    /// `general` is 0 or -1.
+    fn broadcast_mask(&mut self, general: Self::Reg) -> Self::Reg {
+        self.broadcast(general)
+    }
+
     /// A shift of every lane by one count, from a general register.
     fn shift(&mut self, op: Op, vector: Self::Reg, count: Self::Reg) -> Self::Reg;
     fn mul_add(&mut self, lane: Scalar, signs: Signs, args: [Self::Reg; 3]) -> Self::Reg;
@@ -95,6 +118,19 @@ pub trait Assembler {
     fn load_masked(&mut self, address: Address<Self::Reg>, mask: Self::Reg) -> Self::Reg;
     /// Doubles need only one half of `indices`.
     fn gather(&mut self, element: Element, base: Self::Reg, indices: Self::Reg, upper_half: bool) -> Self::Reg;
+
+    /// The reverse of `gather`, for elements of four or eight bytes. Gives false if there is no such instruction.
+    fn try_scatter(
+        &mut self,
+        _: Element,
+        _base: Self::Reg,
+        _indices: Self::Reg,
+        _upper_half: bool,
+        _: Self::Reg,
+    ) -> bool {
+        false
+    }
+
     fn store(&mut self, address: Address<Self::Reg>, vector: Self::Reg);
     fn store_word(&mut self, address: Address<Self::Reg>, general: Self::Reg);
 

@@ -4,7 +4,7 @@ use crate::compiler::ir::{Atomic, AtomicOp, BufferId, Program, Stmt};
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 /// The most cells that a step can have. The mailbox has room for no more, so `emit` refuses them.
-pub const MAX_LANES: usize = 64;
+pub const MAX_LANES: usize = 128;
 const _: () = assert!(MAX_LANES < 1 << 8, "a request has eight bits for its lanes");
 /// Adding up a larger array in each thread costs more than it saves.
 const LONGEST_TALLY: usize = 1 << 16;

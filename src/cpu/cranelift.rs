@@ -222,7 +222,9 @@ impl Assembler for Cranelift<'_> {
     type Reg = Value;
     type Block = Block;
 
-    const VECTOR_BYTES: usize = VECTOR_BYTES;
+    fn vector_bytes(&self) -> usize {
+        VECTOR_BYTES
+    }
 
     fn block(&mut self, params: &[Class]) -> (Block, Vec<Value>) {
         let block = self.f.create_block();
@@ -343,7 +345,7 @@ impl Assembler for Cranelift<'_> {
     fn narrow(&mut self, how: Narrow, lower: Value, upper: Value) -> Value {
         let doubles = [lower, upper].map(|vector| self.cast(vector, F64X2));
         match how {
-            Narrow::HighWords => self.shuffle(lower, upper, [1, 3, 5, 7]),
+            Narrow::HighWords | Narrow::Mask => self.shuffle(lower, upper, [1, 3, 5, 7]),
             Narrow::DoubleToFloat => {
                 let [lower, upper] = doubles.map(|half| self.f.ins().fvdemote(half));
                 self.shuffle(lower, upper, [0, 1, 4, 5])

@@ -51,19 +51,25 @@ fn lane_bytes(scalar: Scalar) -> usize {
 }
 
 fn class(ty: Type) -> Class {
-    if ty.varying || ty.scalar.is_float() { Class::Vector } else { Class::General }
+    match ty.scalar {
+        Scalar::Bool if ty.varying => Class::Mask,
+        Scalar::Bool | Scalar::I32 if !ty.varying => Class::General,
+        _ => Class::Vector,
+    }
 }
 
 impl<A: Assembler> Emitter<'_, A> {
     /// How many vector registers a value takes.
     fn count(&self, scalar: Scalar, varying: bool) -> usize {
-        if varying { self.lanes * lane_bytes(scalar) / A::VECTOR_BYTES } else { 1 }
+        if varying { self.lanes * lane_bytes(scalar) / self.a.vector_bytes() } else { 1 }
     }
 
     fn splat(&mut self, constant: Constant) -> A::Reg {
-        let bits = if constant.scalar == Scalar::Bool { constant.bits.wrapping_neg() } else { constant.bits };
-        let lane = &bits.to_le_bytes()[..lane_bytes(constant.scalar)];
-        self.a.vector_constant(&lane.repeat(A::VECTOR_BYTES / lane.len()))
+        if constant.scalar == Scalar::Bool {
+            return self.a.mask_constant(constant.is_true());
+        }
+        let lane = &constant.bits.to_le_bytes()[..lane_bytes(constant.scalar)];
+        self.a.vector_constant(&lane.repeat(self.a.vector_bytes() / lane.len()))
     }
 
     fn general(&mut self, value: Value) -> A::Reg {
@@ -79,9 +85,13 @@ impl<A: Assembler> Emitter<'_, A> {
             Op::Const(constant) => self.splat(constant),
             _ if ty.varying => return self.regs[value.index()].clone(),
             _ if ty.scalar.is_float() => self.regs[value.index()][0],
+            _ if ty.scalar == Scalar::Bool => {
+                let general = self.general(value);
+                let all_bits = self.a.general(Op::Neg, &[general]);
+                self.a.broadcast_mask(all_bits)
+            }
             _ => {
                 let general = self.general(value);
-                let general = if ty.scalar == Scalar::Bool { self.a.general(Op::Neg, &[general]) } else { general };
                 self.a.broadcast(general)
             }
         };
@@ -198,7 +208,7 @@ impl<A: Assembler> Emitter<'_, A> {
     /// `address` is that of the first lane.
     fn store_lanes(&mut self, address: Address<A::Reg>, value: Value) {
         for (position, reg) in self.operand(value, true).into_iter().enumerate() {
-            self.a.store(address.plus(position * A::VECTOR_BYTES / address.element.size()), reg);
+            self.a.store(address.plus(position * self.a.vector_bytes() / address.element.size()), reg);
         }
     }
 
@@ -212,8 +222,15 @@ impl<A: Assembler> Emitter<'_, A> {
             let index = self.general(offset);
             return self.store_lanes(Address { element, base, index, displacement: 0 }, value);
         }
-        // Neither instruction set can scatter, so the lanes go through memory, a word at a time.
-        let (offsets, words) = (self.word_of(Service::Mailbox, 0), element.size() / 4);
+        let (indices, values, words) = (self.operand(offset, true), self.operand(value, true), element.size() / 4);
+        let scatter = |(index, reg): (usize, A::Reg)| {
+            self.a.try_scatter(element, base, indices[index / words], index % words == 1, reg)
+        };
+        if values.into_iter().enumerate().all(scatter) {
+            return;
+        }
+        // Without an instruction for it, the lanes go through memory, a word at a time.
+        let offsets = self.word_of(Service::Mailbox, 0);
         self.store_lanes(offsets, offset);
         self.store_lanes(Address { element, ..offsets }.plus(MAX_LANES / words), value);
         for lane in 0..self.lanes {
@@ -233,7 +250,7 @@ impl<A: Assembler> Emitter<'_, A> {
         let serve = self.word_of(Service::Serve, 0).base;
         self.a.call(serve, mailbox.base, atomics::request(atomic, self.lanes));
         if let Some(result) = atomic.result {
-            let starts = (0..self.lanes).step_by(A::VECTOR_BYTES / 4);
+            let starts = (0..self.lanes).step_by(self.a.vector_bytes() / 4);
             self.regs[result.index()] = starts.map(|lane| self.a.load_strided(mailbox.plus(lane), 1)).collect();
         }
     }
@@ -253,7 +270,7 @@ impl<A: Assembler> Emitter<'_, A> {
             }
             Op::LaneIndex => {
                 let bytes: Vec<u8> = (0..self.lanes as i32).flat_map(i32::to_le_bytes).collect();
-                bytes.chunks(A::VECTOR_BYTES).map(|part| self.a.vector_constant(part)).collect()
+                bytes.chunks(self.a.vector_bytes()).map(|part| self.a.vector_constant(part)).collect()
             }
             Op::Stopped => {
                 let flag = self.word_of(Service::Stop, 0);
@@ -264,7 +281,7 @@ impl<A: Assembler> Emitter<'_, A> {
                 let (wide, narrow) = (&self.wide_masks[args[0].index()], &self.regs[args[0].index()]);
                 let parts = if wide.is_empty() { narrow } else { wide }.clone();
                 let all =
-                    parts[1..].iter().fold(parts[0], |all, part| self.a.vector(Op::Or, Scalar::I32, &[all, *part]));
+                    parts[1..].iter().fold(parts[0], |all, part| self.a.vector(Op::Or, Scalar::Bool, &[all, *part]));
                 vec![self.a.any(all)]
             }
             _ if let Some(buffer) = op.buffer() => self.fetch(buffer, def),
@@ -275,7 +292,7 @@ impl<A: Assembler> Emitter<'_, A> {
                 vec![self.a.general(if is_negation { Op::Eq } else { op }, &regs)]
             }
             _ => match self.on_vectors(value, def) {
-                regs if class(ty) == Class::Vector => regs,
+                regs if class(ty) != Class::General => regs,
                 regs if ty.scalar == Scalar::Bool => vec![self.a.any(regs[0])],
                 regs => vec![self.a.first_lane(regs[0])],
             },
@@ -307,7 +324,13 @@ impl<A: Assembler> Emitter<'_, A> {
                     self.operand(args[2], varying),
                 ];
                 match program.constant(args[2]) {
-                    Some(Constant { bits: 0, .. }) => self.zip(Op::And, scalar, &operands[..2]),
+                    Some(Constant { bits: 0, .. }) if scalar == Scalar::Bool => {
+                        self.zip(Op::And, scalar, &operands[..2])
+                    }
+                    Some(Constant { bits: 0, .. }) => {
+                        let pairs = operands[0].iter().zip(&operands[1]);
+                        pairs.map(|(mask, kept)| self.a.keep_lanes(scalar, *mask, *kept)).collect()
+                    }
                     _ => self.zip(op, scalar, &operands),
                 }
             }
@@ -338,12 +361,13 @@ impl<A: Assembler> Emitter<'_, A> {
                     return wide;
                 }
                 self.wide_masks[value.index()] = wide.clone();
-                self.narrowed(Narrow::HighWords, &wide)
+                self.narrowed(Narrow::Mask, &wide)
             }
             (_, Scalar::Bool) => {
-                if args.iter().all(|arg| !self.wide_masks[arg.index()].is_empty()) {
+                // Widening a mask in a register of its own costs next to nothing.
+                if !self.a.has_mask_registers() && args.iter().all(|arg| !self.wide_masks[arg.index()].is_empty()) {
                     let wide: Vec<_> = args.iter().map(|arg| self.wide_masks[arg.index()].clone()).collect();
-                    self.wide_masks[value.index()] = self.zip(op, Scalar::I32, &wide);
+                    self.wide_masks[value.index()] = self.zip(op, Scalar::Bool, &wide);
                 }
                 if let Some(side) = (0..args.len()).find(|side| op == Op::And && program.def(args[*side]).op == Op::Not)
                 {
@@ -356,7 +380,7 @@ impl<A: Assembler> Emitter<'_, A> {
                         .collect();
                 }
                 let operands = operands(self);
-                self.zip(op, Scalar::I32, &operands)
+                self.zip(op, Scalar::Bool, &operands)
             }
             _ => {
                 let operands = operands(self);

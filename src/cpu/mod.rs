@@ -2,7 +2,6 @@
 
 mod assembler;
 mod atomics;
-mod avx2;
 mod cranelift;
 mod delivery;
 mod emit;
@@ -18,12 +17,13 @@ mod storage;
 mod target;
 mod tuning;
 mod vectorize;
+mod x86;
 
 use crate::compiler::analysis::WorstCase;
 use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program};
 use crate::compiler::{Features, with_deep_stack};
 use crate::engine::*;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use atomics::Shared;
 use lanes::Plan;
 use memory::Function;
@@ -43,14 +43,11 @@ impl CpuEngine {
         Target::host().map(|target| CpuEngine { target })
     }
 
-    /// So that one process can compare both targets.
-    pub fn portable() -> Result<Self> {
-        Target::portable().map(|target| CpuEngine { target })
-    }
-
-    /// Compiles for 64-bit ARM on any machine, so that tests can check that it does.
-    pub fn for_arm() -> Result<Self> {
-        Target::arm().map(|target| CpuEngine { target })
+    /// For tests, which compare the targets in one process. `name` is as for `Target::named`.
+    pub fn for_target(name: &str) -> Result<Self> {
+        let target =
+            Target::named(name).ok_or_else(|| Code::Argument.error(format!("there is no target {name}")))??;
+        Ok(CpuEngine { target })
     }
 
     pub fn name(&self) -> String {

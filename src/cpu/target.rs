@@ -1,11 +1,12 @@
 //! Chooses the instruction set, and takes a program through the stages that lead to it.
 
+use super::cranelift;
 use super::lanes::Plan;
 use super::legalize::legalize;
 use super::memory::MachineCode;
 use super::stacking::stack_rows;
 use super::vectorize::vectorize;
-use super::{avx2, cranelift};
+use super::x86::{self, Isa};
 use crate::compiler::analysis::WorstCase;
 use crate::compiler::ir::Program;
 use crate::compiler::{MulAdd, verified};
@@ -14,39 +15,61 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 
 #[derive(Clone)]
 pub enum Target {
-    Avx2,
+    X86(Isa),
     Cranelift(OwnedTargetIsa),
 }
 
 impl Target {
-    /// The best for this processor, unless `GPURS_CPU_TARGET` names the portable one.
+    /// The best for this processor, unless `GPURS_CPU_TARGET` names another.
     pub fn host() -> Result<Target> {
-        match std::env::var("GPURS_CPU_TARGET").unwrap_or_default().as_str() {
-            "" if avx2::is_supported() => Ok(Target::Avx2),
-            "" | "cranelift" => Target::portable(),
-            other => Err(Code::Argument
-                .error(format!("GPURS_CPU_TARGET is \"{other}\"; leave it unset, or set it to \"cranelift\""))),
+        let name = std::env::var("GPURS_CPU_TARGET").unwrap_or_default();
+        if name.is_empty() {
+            let best = [Isa::Avx512, Isa::Avx2].into_iter().find(|isa| isa.is_supported());
+            return best.map_or_else(Target::portable, |isa| Ok(Target::X86(isa)));
+        }
+        match Target::named(&name) {
+            Some(Ok(target)) if !target.runs_here() => {
+                Err(Code::Device.error(format!("GPURS_CPU_TARGET is \"{name}\", which this processor cannot run")))
+            }
+            Some(outcome) => outcome,
+            None => Err(Code::Argument.error(format!(
+                "GPURS_CPU_TARGET is \"{name}\"; leave it unset, or set it to \"avx512\", \"avx2\" or \"cranelift\""
+            ))),
         }
     }
 
-    pub fn portable() -> Result<Target> {
+    /// Any machine can compile for any of these, which lets tests check that it does.
+    pub fn named(name: &str) -> Option<Result<Target>> {
+        Some(match name {
+            "avx512" => Ok(Target::X86(Isa::Avx512)),
+            "avx2" => Ok(Target::X86(Isa::Avx2)),
+            "cranelift" => Target::portable(),
+            "aarch64" => Target::arm(),
+            _ => return None,
+        })
+    }
+
+    fn portable() -> Result<Target> {
         let host = cranelift_native::builder()
             .map_err(|reason| Code::Device.error(format!("this processor is not supported: {reason}")))?;
         cranelift::configure(host).map(Target::Cranelift)
     }
 
-    pub fn arm() -> Result<Target> {
+    fn arm() -> Result<Target> {
         let arm = isa::lookup_by_name("aarch64").map_err(|error| Code::Device.error(error.to_string()))?;
         cranelift::configure(arm).map(Target::Cranelift)
     }
 
     pub fn runs_here(&self) -> bool {
-        !matches!(self, Target::Cranelift(isa) if isa.name() == "aarch64") || cfg!(target_arch = "aarch64")
+        match self {
+            Target::X86(isa) => isa.is_supported(),
+            Target::Cranelift(isa) => isa.name() != "aarch64" || cfg!(target_arch = "aarch64"),
+        }
     }
 
     pub fn name(&self) -> String {
         match self {
-            Target::Avx2 => "AVX2".into(),
+            Target::X86(isa) => isa.name().into(),
             Target::Cranelift(isa) => format!("Cranelift {}", isa.name()),
         }
     }
@@ -61,7 +84,7 @@ impl Target {
     /// The 32-bit lanes in one register.
     pub fn vector_lanes(&self) -> usize {
         match self {
-            Target::Avx2 => avx2::VECTOR_BYTES / 4,
+            Target::X86(isa) => isa.vector_bytes() / 4,
             Target::Cranelift(_) => cranelift::VECTOR_BYTES / 4,
         }
     }
@@ -72,7 +95,7 @@ impl Target {
         let program = stacked.as_ref().unwrap_or(program);
         let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan), plan.lanes))?;
         let code = match self {
-            Target::Avx2 => avx2::assemble(&lane_ir, plan.lanes, with_listing),
+            Target::X86(isa) => x86::assemble(*isa, &lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),
         };
         Ok((lane_ir, code?))

@@ -60,13 +60,8 @@ impl Device {
     }
 
     #[napi(factory)]
-    pub fn portable() -> Result<Self, Status> {
-        Device::choose(&Request::Portable)
-    }
-
-    #[napi(factory)]
-    pub fn arm() -> Result<Self, Status> {
-        Device::choose(&Request::Arm)
+    pub fn for_target(name: String) -> Result<Self, Status> {
+        Device::choose(&Request::Target(name))
     }
 
     #[napi]

@@ -31,10 +31,9 @@ pub enum Request {
     Hardware,
     Index(usize),
     Name(String),
-    /// These three are for tests.
+    /// These two are for tests. The second is a new CPU engine, for a target of this name.
     Reference,
-    Portable,
-    Arm,
+    Target(String),
 }
 
 struct Candidate {
@@ -110,8 +109,6 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
         name: "IR interpreter".into(),
         engine: Box::new(Reference),
     });
-    static ARM: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::for_arm().map(Device::from));
-    static PORTABLE: LazyLock<Result<Device>> = LazyLock::new(|| CpuEngine::portable().map(Device::from));
     let missing =
         |what: &str, problem: String| Code::Device.error(format!("no {what} was found: {problem}. {INSTALL_HINT}"));
     let asked_for = |device: &'static Device| {
@@ -126,8 +123,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     };
     match request {
         Request::Cpu => cpu().map(asked_for),
-        Request::Arm => ARM.as_ref().map(asked_for).map_err(Clone::clone),
-        Request::Portable => PORTABLE.as_ref().map(asked_for).map_err(Clone::clone),
+        Request::Target(name) => Ok(asked_for(Box::leak(Box::new(CpuEngine::for_target(name)?.into())))),
         Request::Reference => Ok(asked_for(&REFERENCE)),
         Request::Index(index) => among_all(devices().get(*index).copied(), index.to_string()),
         Request::Name(part) => {

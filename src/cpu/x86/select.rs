@@ -1,7 +1,7 @@
 //! Instruction selection.
 
-use super::VECTOR_BYTES;
-use super::code::{Arg, Flow, Inst, VirtualCode, Width};
+use super::Isa;
+use super::code::{Arg, Flow, Inst, MASKS, VirtualCode, Width};
 use crate::compiler::ir::{Element, Op, Scalar};
 use crate::cpu::assembler::{Address, Assembler, Class, Narrow, Signs, Widen};
 use Width::*;
@@ -16,6 +16,8 @@ pub enum Reg {
     Virtual(VReg),
     Immediate(i32),
     Constant(usize),
+    /// AVX-512: a mask with all lanes on, or all off.
+    FullMask(bool),
     /// An index into `Selector::tests`.
     Test(usize),
 }
@@ -44,6 +46,11 @@ pub enum In {
         index: Option<(Reg, u32)>,
         displacement: i32,
     },
+    /// As `Arg::Only`.
+    Only {
+        mask: Reg,
+        zeroes: bool,
+    },
 }
 
 pub struct Selector {
@@ -56,12 +63,16 @@ pub struct Selector {
 }
 
 fn class_of(width: Width) -> RegClass {
-    if matches!(width, Xmm | Ymm) { RegClass::Float } else { RegClass::Int }
+    match width {
+        Byte | Dword | Qword => RegClass::Int,
+        Xmm | Half | Vector => RegClass::Float,
+        Mask => MASKS,
+    }
 }
 
 impl Selector {
-    pub fn new() -> Self {
-        let mut code = VirtualCode::default();
+    pub fn new(isa: Isa) -> Self {
+        let mut code = VirtualCode::new(isa);
         let entry = code.block(Vec::new(), false);
         code.enter(entry);
         let [params, pointers] = [(); 2].map(|()| code.register(RegClass::Int));
@@ -78,11 +89,16 @@ impl Selector {
         }
     }
 
+    pub fn is_wide(&self) -> bool {
+        self.code.isa == Isa::Avx512
+    }
+
     pub fn in_register(&mut self, reg: Reg) -> VReg {
         let made = match reg {
             Reg::Virtual(register) => return register,
             Reg::Immediate(value) => self.make(Mov_r32_imm32, Dword, &[In::Dword(value)]),
-            Reg::Constant(_) => self.make(VEX_Vmovaps_ymm_ymmm256, Ymm, &[In::Any(reg, Ymm)]),
+            Reg::Constant(_) => self.make(VEX_Vmovaps_ymm_ymmm256, Vector, &[In::Any(reg, Vector)]),
+            Reg::FullMask(is_on) => self.full_mask(is_on),
             Reg::Test(_) => {
                 let [_, code, _] = self.test(reg);
                 let byte = self.make(code, Byte, &[]);
@@ -102,6 +118,7 @@ impl Selector {
             In::Any(Reg::Constant(offset), _) => Arg::Constant(offset),
             In::Any(reg, width) => Arg::Reg(add(Operand::any_use(self.in_register(reg))), width),
             In::Register(reg, width) => Arg::Reg(add(Operand::reg_use(self.in_register(reg))), width),
+            In::Only { mask, zeroes } => Arg::Only { mask: add(Operand::reg_use(self.in_register(mask))), zeroes },
             In::Byte(value) => Arg::Immediate(OpKind::Immediate8, value.into()),
             In::Dword(value) => Arg::Immediate(OpKind::Immediate32, value),
             In::Memory { base, index, displacement } => Arg::Memory {
@@ -142,20 +159,26 @@ impl Selector {
     }
 
     pub fn binary(&mut self, code: Code, a: Reg, b: Reg) -> Reg {
-        self.make(code, Ymm, &[In::Register(a, Ymm), In::Any(b, Ymm)])
+        self.make(code, Vector, &[In::Register(a, Vector), In::Any(b, Vector)])
     }
 
     pub fn with_byte(&mut self, code: Code, a: Reg, b: Reg, byte: u8) -> Reg {
-        self.make(code, Ymm, &[In::Register(a, Ymm), In::Any(b, Ymm), In::Byte(byte)])
+        self.make(code, Vector, &[In::Register(a, Vector), In::Any(b, Vector), In::Byte(byte)])
     }
 
     pub fn repeated(&mut self, lane: i32) -> Reg {
-        self.vector_constant(&lane.to_le_bytes().repeat(VECTOR_BYTES / 4))
+        self.lanes(|_| lane)
+    }
+
+    /// A constant, from each of its 32-bit lanes.
+    pub fn lanes(&mut self, lane: impl Fn(i32) -> i32) -> Reg {
+        let count = self.vector_bytes() as i32 / 4;
+        self.vector_constant(&(0..count).map(lane).flat_map(i32::to_le_bytes).collect::<Vec<_>>())
     }
 
     pub fn half(&mut self, vector: Reg, is_upper: bool) -> Reg {
         if is_upper {
-            self.make(VEX_Vextractf128_xmmm128_ymm_imm8, Xmm, &[In::Register(vector, Ymm), In::Byte(1)])
+            self.make(VEX_Vextractf128_xmmm128_ymm_imm8, Half, &[In::Register(vector, Vector), In::Byte(1)])
         } else {
             vector
         }
@@ -164,8 +187,8 @@ impl Selector {
     pub fn join_halves(&mut self, lower: Reg, upper: Reg) -> Reg {
         self.make(
             VEX_Vinsertf128_ymm_ymm_xmmm128_imm8,
-            Ymm,
-            &[In::Register(lower, Ymm), In::Any(upper, Xmm), In::Byte(1)],
+            Vector,
+            &[In::Register(lower, Vector), In::Any(upper, Half), In::Byte(1)],
         )
     }
 
@@ -185,7 +208,8 @@ impl Selector {
                 self.perform(Cmp_rm32_imm32, &[In::Any(a, Dword), In::Dword(value)])
             }
             (Cmp_r32_rm32, _) => self.perform(code, &[In::Register(a, Dword), In::Any(b, Dword)]),
-            _ => self.perform(code, &[In::Register(a, Ymm), In::Register(b, Ymm)]),
+            (VEX_Kortestw_kr_kr, _) => self.perform(code, &[In::Register(a, Mask), In::Register(b, Mask)]),
+            _ => self.perform(code, &[In::Register(a, Vector), In::Register(b, Vector)]),
         }
         condition
     }
@@ -226,8 +250,8 @@ impl Selector {
             Op::ShrUnsigned => VEX_Vpsrlvd_ymm_ymm_ymmm256,
             Op::Eq => VEX_Vpcmpeqd_ymm_ymm_ymmm256,
             Op::Lt => return self.binary(VEX_Vpcmpgtd_ymm_ymm_ymmm256, b, a),
-            Op::Abs => return self.make(VEX_Vpabsd_ymm_ymmm256, Ymm, &[In::Any(a, Ymm)]),
-            Op::Convert(_) => return self.make(VEX_Vcvtdq2ps_ymm_ymmm256, Ymm, &[In::Any(a, Ymm)]),
+            Op::Abs => return self.make(VEX_Vpabsd_ymm_ymmm256, Vector, &[In::Any(a, Vector)]),
+            Op::Convert(_) => return self.make(VEX_Vcvtdq2ps_ymm_ymmm256, Vector, &[In::Any(a, Vector)]),
             Op::Neg => {
                 let zero = self.repeated(0);
                 return self.on_integers(Op::Sub, zero, a);
@@ -243,11 +267,15 @@ impl Selector {
             }
             Op::MulHigh => {
                 let upper = |this: &mut Self, reg: Reg| {
-                    this.make(VEX_Vpshufd_ymm_ymmm256_imm8, Ymm, &[In::Any(reg, Ymm), In::Byte(0b11_11_01_01)])
+                    this.make(VEX_Vpshufd_ymm_ymmm256_imm8, Vector, &[In::Any(reg, Vector), In::Byte(0b11_11_01_01)])
                 };
                 let (even, odd_a, odd_b) =
                     (self.binary(VEX_Vpmuludq_ymm_ymm_ymmm256, a, b), upper(self, a), upper(self, b));
-                let (even, odd) = (upper(self, even), self.binary(VEX_Vpmuludq_ymm_ymm_ymmm256, odd_a, odd_b));
+                let odd = self.binary(VEX_Vpmuludq_ymm_ymm_ymmm256, odd_a, odd_b);
+                if self.is_wide() {
+                    return self.pick_from_two(even, odd, |lane| if lane % 2 == 0 { lane + 1 } else { 16 + lane });
+                }
+                let even = upper(self, even);
                 return self.with_byte(VEX_Vpblendd_ymm_ymm_ymmm256_imm8, even, odd, 0b1010_1010);
             }
             _ => unreachable!("{op:?} does not survive to machine code"),
@@ -265,15 +293,19 @@ impl Selector {
             Op::Lesser => pick(VEX_Vminps_ymm_ymm_ymmm256, VEX_Vminpd_ymm_ymm_ymmm256),
             Op::Greater => pick(VEX_Vmaxps_ymm_ymm_ymmm256, VEX_Vmaxpd_ymm_ymm_ymmm256),
             Op::Sqrt => {
-                return self.make(pick(VEX_Vsqrtps_ymm_ymmm256, VEX_Vsqrtpd_ymm_ymmm256), Ymm, &[In::Any(a, Ymm)]);
+                return self.make(
+                    pick(VEX_Vsqrtps_ymm_ymmm256, VEX_Vsqrtpd_ymm_ymmm256),
+                    Vector,
+                    &[In::Any(a, Vector)],
+                );
             }
-            Op::Truncate | Op::Index => return self.make(VEX_Vcvttps2dq_ymm_ymmm256, Ymm, &[In::Any(a, Ymm)]),
+            Op::Truncate | Op::Index => return self.make(VEX_Vcvttps2dq_ymm_ymmm256, Vector, &[In::Any(a, Vector)]),
             // The immediates number the modes and the predicates in these orders. 8 silences "inexact".
             _ if let Some(mode) =
                 [Op::Nearest, Op::Floor, Op::Ceil, Op::Trunc].iter().position(|known| *known == op) =>
             {
                 let code = pick(VEX_Vroundps_ymm_ymmm256_imm8, VEX_Vroundpd_ymm_ymmm256_imm8);
-                return self.make(code, Ymm, &[In::Any(a, Ymm), In::Byte(8 | mode as u8)]);
+                return self.make(code, Vector, &[In::Any(a, Vector), In::Byte(8 | mode as u8)]);
             }
             _ if let Some(predicate) = [Op::Eq, Op::Lt, Op::Le].iter().position(|known| *known == op) => {
                 let code = pick(VEX_Vcmpps_ymm_ymm_ymmm256_imm8, VEX_Vcmppd_ymm_ymm_ymmm256_imm8);
@@ -295,13 +327,22 @@ impl Assembler for Selector {
     type Reg = Reg;
     type Block = usize;
 
-    const VECTOR_BYTES: usize = VECTOR_BYTES;
+    fn vector_bytes(&self) -> usize {
+        self.code.isa.vector_bytes()
+    }
+
+    fn has_mask_registers(&self) -> bool {
+        self.is_wide()
+    }
 
     fn block(&mut self, params: &[Class]) -> (usize, Vec<Reg>) {
-        let params: Vec<VReg> = params
-            .iter()
-            .map(|class| self.code.register(if *class == Class::General { RegClass::Int } else { RegClass::Float }))
-            .collect();
+        let width_of = |class: &Class| match class {
+            Class::General => Dword,
+            Class::Mask if self.is_wide() => Mask,
+            Class::Mask | Class::Vector => Vector,
+        };
+        let widths: Vec<Width> = params.iter().map(width_of).collect();
+        let params: Vec<VReg> = widths.into_iter().map(|width| self.code.register(class_of(width))).collect();
         (self.code.block(params.clone(), false), params.into_iter().map(Reg::Virtual).collect())
     }
 
@@ -397,6 +438,9 @@ impl Assembler for Selector {
     fn vector(&mut self, op: Op, lane: Scalar, args: &[Reg]) -> Reg {
         let (a, b) = (args[0], args[args.len() - 1]);
         match op {
+            _ if self.is_wide() && lane == Scalar::Bool => self.on_masks(op, args),
+            _ if self.is_wide() && op.is_comparison() => self.compare_to_mask(op, lane, a, b),
+            Op::Select if self.is_wide() => self.blend(lane, a, args[1], b),
             Op::And => self.binary(VEX_Vandps_ymm_ymm_ymmm256, a, b),
             Op::Or => self.binary(VEX_Vorps_ymm_ymm_ymmm256, a, b),
             Op::Xor => self.binary(VEX_Vxorps_ymm_ymm_ymmm256, a, b),
@@ -406,8 +450,8 @@ impl Assembler for Selector {
             }
             Op::Select => self.make(
                 VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
-                Ymm,
-                &[In::Register(b, Ymm), In::Any(args[1], Ymm), In::Register(a, Ymm)],
+                Vector,
+                &[In::Register(b, Vector), In::Any(args[1], Vector), In::Register(a, Vector)],
             ),
             _ if lane.is_float() => self.on_floats(op, lane, a, b),
             _ => self.on_integers(op, a, b),
@@ -415,7 +459,28 @@ impl Assembler for Selector {
     }
 
     fn and_not(&mut self, kept: Reg, removed: Reg) -> Reg {
-        self.binary(VEX_Vandnps_ymm_ymm_ymmm256, removed, kept)
+        match self.is_wide() {
+            true => self.combine_masks(VEX_Kandnw_kr_kr_kr, removed, kept),
+            false => self.binary(VEX_Vandnps_ymm_ymm_ymmm256, removed, kept),
+        }
+    }
+
+    fn keep_lanes(&mut self, lane: Scalar, mask: Reg, vector: Reg) -> Reg {
+        match self.is_wide() {
+            true => self.masked_move(lane == Scalar::F64, mask, In::Any(vector, Vector)),
+            false => self.vector(Op::And, lane, &[mask, vector]),
+        }
+    }
+
+    fn mask_constant(&mut self, is_on: bool) -> Reg {
+        if self.is_wide() { Reg::FullMask(is_on) } else { self.repeated(-i32::from(is_on)) }
+    }
+
+    fn broadcast_mask(&mut self, general: Reg) -> Reg {
+        match self.is_wide() {
+            true => self.make(VEX_Kmovw_kr_r32, Mask, &[In::Register(general, Dword)]),
+            false => self.broadcast(general),
+        }
     }
 
     fn shift(&mut self, op: Op, vector: Reg, count: Reg) -> Reg {
@@ -428,7 +493,7 @@ impl Assembler for Selector {
             Op::Shr => VEX_Vpsrad_ymm_ymm_imm8,
             _ => VEX_Vpsrld_ymm_ymm_imm8,
         };
-        self.make(code, Ymm, &[In::Register(vector, Ymm), In::Byte(count as u8)])
+        self.make(code, Vector, &[In::Register(vector, Vector), In::Byte(count as u8)])
     }
 
     fn mul_add(&mut self, lane: Scalar, signs: Signs, [a, b, c]: [Reg; 3]) -> Reg {
@@ -455,22 +520,26 @@ impl Assembler for Selector {
         let (constant_first, other) = if matches!(b, Reg::Constant(_)) { (b, a) } else { (a, b) };
         match c {
             Reg::Constant(_) => {
-                self.update(over_factor, Ymm, constant_first, &[In::Register(other, Ymm), In::Any(c, Ymm)])
+                self.update(over_factor, Vector, constant_first, &[In::Register(other, Vector), In::Any(c, Vector)])
             }
-            _ => self.update(over_addend, Ymm, c, &[In::Register(other, Ymm), In::Any(constant_first, Ymm)]),
+            _ => self.update(over_addend, Vector, c, &[In::Register(other, Vector), In::Any(constant_first, Vector)]),
         }
     }
 
     fn widen(&mut self, how: Widen, vector: Reg, upper_half: bool) -> Reg {
         let code = match how {
+            Widen::Mask if self.is_wide() && !upper_half => return vector,
+            Widen::Mask if self.is_wide() => {
+                return self.make(VEX_Kshiftrw_kr_kr_imm8, Mask, &[In::Register(vector, Mask), In::Byte(8)]);
+            }
             Widen::FloatToDouble => VEX_Vcvtps2pd_ymm_xmmm128,
             Widen::IntToDouble => VEX_Vcvtdq2pd_ymm_xmmm128,
             Widen::Mask | Widen::IntoHighWords => VEX_Vpmovsxdq_ymm_xmmm128,
         };
         let half = self.half(vector, upper_half);
-        let wide = self.make(code, Ymm, &[In::Any(half, Xmm)]);
+        let wide = self.make(code, Vector, &[In::Any(half, Half)]);
         if matches!(how, Widen::IntoHighWords) {
-            self.make(VEX_Vpsllq_ymm_ymm_imm8, Ymm, &[In::Register(wide, Ymm), In::Byte(32)])
+            self.make(VEX_Vpsllq_ymm_ymm_imm8, Vector, &[In::Register(wide, Vector), In::Byte(32)])
         } else {
             wide
         }
@@ -480,15 +549,20 @@ impl Assembler for Selector {
         let code = match how {
             Narrow::DoubleToFloat => VEX_Vcvtpd2ps_xmm_ymmm256,
             Narrow::DoubleToInt => VEX_Vcvttpd2dq_xmm_ymmm256,
-            Narrow::HighWords => return self.alternate_lanes(lower, upper, 0b11_01_11_01),
+            Narrow::Mask if self.is_wide() => return self.combine_masks(VEX_Kunpckbw_kr_kr_kr, upper, lower),
+            Narrow::HighWords if self.is_wide() => return self.pick_from_two(lower, upper, |lane| 2 * lane + 1),
+            Narrow::Mask | Narrow::HighWords => return self.alternate_lanes(lower, upper, 0b11_01_11_01),
         };
-        let [lower, upper] = [lower, upper].map(|wide| self.make(code, Xmm, &[In::Any(wide, Ymm)]));
+        let [lower, upper] = [lower, upper].map(|wide| self.make(code, Half, &[In::Any(wide, Vector)]));
         self.join_halves(lower, upper)
     }
 
     fn broadcast(&mut self, general: Reg) -> Reg {
+        if self.is_wide() {
+            return self.make(EVEX_Vpbroadcastd_zmm_k1z_r32, Vector, &[In::Register(general, Dword)]);
+        }
         let first = self.make(VEX_Vmovd_xmm_rm32, Xmm, &[In::Any(general, Dword)]);
-        self.make(VEX_Vpbroadcastd_ymm_xmmm32, Ymm, &[In::Any(first, Xmm)])
+        self.make(VEX_Vpbroadcastd_ymm_xmmm32, Vector, &[In::Any(first, Xmm)])
     }
 
     fn first_lane(&mut self, vector: Reg) -> Reg {
@@ -496,7 +570,8 @@ impl Assembler for Selector {
     }
 
     fn any(&mut self, mask: Reg) -> Reg {
-        self.deferred(VEX_Vtestps_ymm_ymmm256, [mask, mask], NOT_ZERO)
+        let code = if self.is_wide() { VEX_Kortestw_kr_kr } else { VEX_Vtestps_ymm_ymmm256 };
+        self.deferred(code, [mask, mask], NOT_ZERO)
     }
 
     fn load_one(&mut self, address: Address<Reg>) -> Reg {
@@ -510,16 +585,27 @@ impl Assembler for Selector {
 
     fn load_masked(&mut self, address: Address<Reg>, mask: Reg) -> Reg {
         let source = self.memory(address, 0);
-        self.make(VEX_Vmaskmovps_ymm_ymm_m256, Ymm, &[In::Register(mask, Ymm), source])
+        if self.is_wide() {
+            return self.masked_move(address.element.size() == 8, mask, source);
+        }
+        self.make(VEX_Vmaskmovps_ymm_ymm_m256, Vector, &[In::Register(mask, Vector), source])
     }
 
     fn gather(&mut self, element: Element, base: Reg, indices: Reg, upper_half: bool) -> Reg {
         self.gathered(element, base, indices, upper_half)
     }
 
+    fn try_scatter(&mut self, element: Element, base: Reg, indices: Reg, upper_half: bool, values: Reg) -> bool {
+        if self.is_wide() {
+            let indices = self.half(indices, upper_half);
+            self.wide_scatter(element.size(), base, indices, values);
+        }
+        self.is_wide()
+    }
+
     fn store(&mut self, address: Address<Reg>, vector: Reg) {
         let destination = self.memory(address, 0);
-        self.perform(VEX_Vmovups_ymmm256_ymm, &[destination, In::Register(vector, Ymm)]);
+        self.perform(VEX_Vmovups_ymmm256_ymm, &[destination, In::Register(vector, Vector)]);
     }
 
     fn store_word(&mut self, address: Address<Reg>, general: Reg) {
@@ -532,6 +618,6 @@ impl Assembler for Selector {
         let operands = [(function, 0), (pointer, 7), (Reg::Immediate(number), 6)]
             .map(|(reg, fixed)| Operand::reg_fixed_use(self.in_register(reg), PReg::new(fixed, RegClass::Int)));
         let parts = vec![(VEX_Vzeroupper, Vec::new()), (Call_rm64, vec![Arg::Reg(0, Qword)])];
-        self.code.push(Inst { operands: operands.into(), parts, flow: Flow::Next, is_call: true });
+        self.code.push(Inst { operands: operands.into(), parts, is_call: true, ..Inst::default() });
     }
 }

@@ -30,8 +30,8 @@ impl Selector {
             Element::I16 => (Movsx_r32_rm16, Dword),
             Element::U16 => (Movzx_r32_rm16, Dword),
             Element::I32 | Element::U32 => (Mov_r32_rm32, Dword),
-            Element::F32 => (VEX_Vbroadcastss_ymm_m32, Ymm),
-            Element::F64 => (VEX_Vbroadcastsd_ymm_m64, Ymm),
+            Element::F32 => (VEX_Vbroadcastss_ymm_m32, Vector),
+            Element::F64 => (VEX_Vbroadcastsd_ymm_m64, Vector),
         };
         self.make(code, width, &[source])
     }
@@ -39,7 +39,7 @@ impl Selector {
     /// Two 32-bit lanes, as `pattern` picks them, from each half of `lower` and then of `upper`.
     pub fn alternate_lanes(&mut self, lower: Reg, upper: Reg, pattern: u8) -> Reg {
         let by_half = self.with_byte(VEX_Vshufps_ymm_ymm_ymmm256_imm8, lower, upper, pattern);
-        self.make(VEX_Vpermpd_ymm_ymmm256_imm8, Ymm, &[In::Any(by_half, Ymm), In::Byte(0b11_01_10_00)])
+        self.make(VEX_Vpermpd_ymm_ymmm256_imm8, Vector, &[In::Any(by_half, Vector), In::Byte(0b11_01_10_00)])
     }
 
     fn consecutive(&mut self, address: Address<Reg>, distance: i32) -> Reg {
@@ -51,17 +51,14 @@ impl Selector {
             _ => VEX_Vmovups_ymm_ymmm256,
         };
         let source = self.memory(address, distance);
-        self.make(code, Ymm, &[source])
-    }
-
-    fn lanes(&mut self, lane: impl Fn(i32) -> i32) -> Reg {
-        self.vector_constant(&(0..8).map(lane).flat_map(i32::to_le_bytes).collect::<Vec<_>>())
+        self.make(code, Vector, &[source])
     }
 
     pub fn strided(&mut self, address: Address<Reg>, stride: i32) -> Reg {
         let element = address.element;
         match (element.size(), stride) {
             (_, 1) => self.consecutive(address, 0),
+            _ if self.is_wide() => self.wide_strided(address, stride),
             (..8, -4..=4) => self.permuted(address, stride),
             (4.., _) => {
                 // Broadcasts are plain loads and blends run on any port, so this beats a gather.
@@ -74,13 +71,15 @@ impl Selector {
                 let loaded: Vec<(Reg, u8)> = (0..8 / words).map(lane).collect();
                 self.blend_all(&loaded)
             }
-            _ => {
-                let (first, distances) =
-                    (self.broadcast(address.index), self.lanes(|lane| address.displacement + lane * stride));
-                let indices = self.vector(Op::Add, Scalar::I32, &[first, distances]);
-                self.gathered(element, address.base, indices, false)
-            }
+            _ => self.gathered_by_stride(address, stride),
         }
+    }
+
+    pub fn gathered_by_stride(&mut self, address: Address<Reg>, stride: i32) -> Reg {
+        let (first, distances) =
+            (self.broadcast(address.index), self.lanes(|lane| address.displacement + lane * stride));
+        let indices = self.vector(Op::Add, Scalar::I32, &[first, distances]);
+        self.gathered(address.element, address.base, indices, false)
     }
 
     /// Reads the span that the lanes cover a vector at a time, and picks from each.
@@ -113,8 +112,11 @@ impl Selector {
         if size < 4 {
             return self.gathered_from_words(element, base, indices);
         }
+        if self.is_wide() {
+            return self.wide_gather(size, base, half);
+        }
         let (code, index_width) =
-            if size == 8 { (VEX_Vgatherdpd_ymm_vm32x_ymm, Xmm) } else { (VEX_Vgatherdps_ymm_vm32y_ymm, Ymm) };
+            if size == 8 { (VEX_Vgatherdpd_ymm_vm32x_ymm, Half) } else { (VEX_Vgatherdps_ymm_vm32y_ymm, Vector) };
         let [result, mask] = [(); 2].map(|()| self.code.register(RegClass::Float));
         // The three vectors must all be different registers, and the mask is used up.
         let operands = vec![
@@ -125,9 +127,9 @@ impl Selector {
         ];
         let source = Arg::Memory { base: 2, index: Some((3, index_width, size as u32)), displacement: 0 };
         let parts = vec![
-            (VEX_Vxorps_ymm_ymm_ymmm256, vec![Arg::Reg(0, Ymm); 3]),
-            (VEX_Vpcmpeqd_ymm_ymm_ymmm256, vec![Arg::Reg(1, Ymm); 3]),
-            (code, vec![Arg::Reg(0, Ymm), source, Arg::Reg(1, Ymm)]),
+            (VEX_Vxorps_ymm_ymm_ymmm256, vec![Arg::Reg(0, Vector); 3]),
+            (VEX_Vpcmpeqd_ymm_ymm_ymmm256, vec![Arg::Reg(1, Vector); 3]),
+            (code, vec![Arg::Reg(0, Vector), source, Arg::Reg(1, Vector)]),
         ];
         self.code.push(Inst { operands, parts, ..Inst::default() });
         Reg::Virtual(result)
@@ -148,12 +150,14 @@ impl Selector {
         let bits_below = 32 - (8 << size_shift);
         let (position, within_word) =
             (self.shift(Op::Shl, indices, immediate(3 + size_shift)), self.repeated(bits_below));
-        let distance_to_top = self.and_not(within_word, position);
+        let distance_to_top = self.binary(VEX_Vandnps_ymm_ymm_ymmm256, position, within_word);
         let at_top = self.vector(Op::Shl, Scalar::I32, &[words, distance_to_top]);
-        self.shift(
-            if matches!(element, Element::I8 | Element::I16) { Op::Shr } else { Op::ShrUnsigned },
-            at_top,
-            immediate(bits_below),
-        )
+        self.extended_from_top(element, at_top)
+    }
+
+    /// Each lane has an element of one or two bytes in its top bits.
+    pub fn extended_from_top(&mut self, element: Element, at_top: Reg) -> Reg {
+        let op = if matches!(element, Element::I8 | Element::I16) { Op::Shr } else { Op::ShrUnsigned };
+        self.shift(op, at_top, Reg::Immediate(32 - 8 * element.size() as i32))
     }
 }

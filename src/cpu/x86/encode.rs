@@ -1,6 +1,8 @@
 //! Allocates registers and writes the bytes: the constants first, then the function.
 
-use super::code::{Arg, Flow, VirtualCode, Width};
+use super::Isa;
+use super::code::{Arg, Flow, MASKS, VirtualCode, Width};
+use super::wide_forms::wide_form;
 use crate::cpu::memory::MachineCode;
 use crate::error::{self, Result};
 use iced_x86::{
@@ -21,14 +23,17 @@ const LONGEST_JUMP: usize = 6;
 const NOPS: [&[u8]; 6] =
     [&[], &[0x90], &[0x66, 0x90], &[0x0F, 0x1F, 0], &[0x0F, 0x1F, 0x40, 0], &[0x0F, 0x1F, 0x44, 0, 0]];
 
-fn machine() -> MachineEnv {
+fn machine(isa: Isa) -> MachineEnv {
     let set = |class: RegClass, numbers: &mut dyn Iterator<Item = usize>| {
         numbers.fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, class)))
     };
     // 4 and 5 are the stack and frame pointers.
     let general = set(RegClass::Int, &mut (0..16).filter(|number| !matches!(number, 4 | 5)));
+    let vectors = set(RegClass::Float, &mut (0..isa.vector_registers()));
+    // An instruction cannot be masked by `k0`.
+    let masks = set(MASKS, &mut (1..8));
     MachineEnv {
-        preferred_regs_by_class: [general, set(RegClass::Float, &mut (0..16)), PRegSet::empty()],
+        preferred_regs_by_class: [general, vectors, masks],
         non_preferred_regs_by_class: [PRegSet::empty(); 3],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
@@ -42,7 +47,8 @@ pub fn encode(code: &VirtualCode, with_listing: bool) -> Result<MachineCode> {
         return Err(too_large(format!("it needs over {} registers, which is the limit", regalloc2::VReg::MAX)));
     }
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let allocation = regalloc2::run(code, &machine(), &options).map_err(|error| too_large(error.to_string()))?;
+    let allocation =
+        regalloc2::run(code, &machine(code.isa), &options).map_err(|error| too_large(error.to_string()))?;
     let frame = 8 * allocation.num_spillslots;
     if frame > MAX_FRAME {
         return Err(too_large(format!("it needs {frame} bytes of stack; the limit is {MAX_FRAME}")));
@@ -71,15 +77,17 @@ fn disassemble(bytes: &[u8], entry: usize) -> String {
     listing
 }
 
-fn register(allocation: Allocation, width: Width) -> Option<Register> {
+fn register(isa: Isa, allocation: Allocation, width: Width) -> Option<Register> {
     let number = allocation.as_reg()?.hw_enc() as u32;
-    Some(match width {
+    Some(match (width, isa) {
         // The four high-byte registers come between `bl` and `spl`.
-        Width::Byte => Register::AL + (if number < 4 { number } else { number + 4 }),
-        Width::Dword => Register::EAX + number,
-        Width::Qword => Register::RAX + number,
-        Width::Xmm => Register::XMM0 + number,
-        Width::Ymm => Register::YMM0 + number,
+        (Width::Byte, _) => Register::AL + (if number < 4 { number } else { number + 4 }),
+        (Width::Dword, _) => Register::EAX + number,
+        (Width::Qword, _) => Register::RAX + number,
+        (Width::Xmm, _) | (Width::Half, Isa::Avx2) => Register::XMM0 + number,
+        (Width::Vector, Isa::Avx2) | (Width::Half, Isa::Avx512) => Register::YMM0 + number,
+        (Width::Vector, Isa::Avx512) => Register::ZMM0 + number,
+        (Width::Mask, _) => Register::K0 + number,
     })
 }
 
@@ -112,13 +120,14 @@ impl Writer<'_> {
             self.write(Instruction::with1(Code::Push_r64, saved));
         }
         self.write(Instruction::with2(Code::Mov_r64_rm64, Register::RBP, Register::RSP));
-        self.write(Instruction::with2(Code::And_rm64_imm8, Register::RSP, -32));
+        let alignment = self.code.isa.vector_bytes();
+        self.write(Instruction::with2(Code::And_rm64_imm8, Register::RSP, -(alignment as i32)));
         // A page at a time, so that the frame cannot skip the stack's guard page.
         for done in (0..frame).step_by(PAGE) {
             self.write(Instruction::with2(
                 Code::Sub_rm64_imm32,
                 Register::RSP,
-                (frame - done).min(PAGE).next_multiple_of(32) as i32,
+                (frame - done).min(PAGE).next_multiple_of(alignment) as i32,
             ));
             self.write(Instruction::with2(Code::Mov_rm32_r32, MemoryOperand::with_base(Register::RSP), Register::EAX));
         }
@@ -217,17 +226,20 @@ impl Writer<'_> {
         let (code, width) = match (class, to.is_reg()) {
             (RegClass::Int, true) => (Code::Mov_r64_rm64, Width::Qword),
             (RegClass::Int, false) => (Code::Mov_rm64_r64, Width::Qword),
-            (_, true) => (Code::VEX_Vmovaps_ymm_ymmm256, Width::Ymm),
-            (_, false) => (Code::VEX_Vmovaps_ymmm256_ymm, Width::Ymm),
+            (MASKS, true) => (Code::VEX_Kmovw_kr_km16, Width::Mask),
+            (MASKS, false) => (Code::VEX_Kmovw_m16_kr, Width::Mask),
+            (_, true) => (Code::VEX_Vmovaps_ymm_ymmm256, Width::Vector),
+            (_, false) => (Code::VEX_Vmovaps_ymmm256_ymm, Width::Vector),
         };
         self.instruction(code, &[Arg::Reg(0, width), Arg::Reg(1, width)], &[to, from]);
     }
 
     fn instruction(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
+        let isa = self.code.isa;
         let in_register =
-            |operand: usize, width| register(allocations[operand], width).expect("an address is in registers");
+            |operand: usize, width| register(isa, allocations[operand], width).expect("an address is in registers");
         let mut instruction = Instruction::default();
-        instruction.set_code(code);
+        instruction.set_code(if isa == Isa::Avx512 { wide_form(code) } else { code });
         for (position, arg) in (0..).zip(args) {
             let (base, index, displacement) = match *arg {
                 Arg::Immediate(kind, value) => {
@@ -243,6 +255,11 @@ impl Writer<'_> {
                         continue;
                     }
                 },
+                Arg::Only { mask, zeroes } => {
+                    instruction.set_op_mask(in_register(mask, Width::Mask));
+                    instruction.set_zeroing_masking(zeroes);
+                    continue;
+                }
                 Arg::Constant(offset) => (Register::RIP, None, offset as i32),
                 Arg::Memory { base, index, displacement } => (in_register(base, Width::Qword), index, displacement),
             };

@@ -1,5 +1,6 @@
 //! Machine instructions on virtual registers, in the form that regalloc2 reads.
 
+use super::Isa;
 use iced_x86::{Code, OpKind};
 use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
 use rustc_hash::FxHashMap;
@@ -10,9 +11,15 @@ pub enum Width {
     Byte,
     Dword,
     Qword,
+    /// The low 128 bits of a vector register.
     Xmm,
-    Ymm,
+    Half,
+    Vector,
+    Mask,
 }
+
+/// regalloc2 has three classes of register. Vectors are its floats, which leaves this one for masks.
+pub const MASKS: RegClass = RegClass::Vector;
 
 /// An argument of a machine instruction. Registers are positions in `Inst::operands`.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +33,11 @@ pub enum Arg {
         base: usize,
         index: Option<(usize, Width, u32)>,
         displacement: i32,
+    },
+    /// AVX-512: the result has only the lanes of this mask. It comes after all other arguments.
+    Only {
+        mask: usize,
+        zeroes: bool,
     },
 }
 
@@ -46,6 +58,8 @@ pub struct Inst {
     pub parts: Vec<(Code, Vec<Arg>)>,
     pub flow: Flow,
     pub is_call: bool,
+    /// Whether it is needed even if nothing uses the registers that it sets.
+    pub has_effect: bool,
 }
 
 #[derive(Default)]
@@ -60,6 +74,7 @@ pub struct BlockData {
 
 #[derive(Default)]
 pub struct VirtualCode {
+    pub isa: Isa,
     pub blocks: Vec<BlockData>,
     pub insts: Vec<Inst>,
     pub constants: Vec<u8>,
@@ -70,6 +85,10 @@ pub struct VirtualCode {
 }
 
 impl VirtualCode {
+    pub fn new(isa: Isa) -> Self {
+        VirtualCode { isa, ..VirtualCode::default() }
+    }
+
     pub fn register(&mut self, class: RegClass) -> VReg {
         self.registers += 1;
         VReg::new((self.registers - 1).min(VReg::MAX - 1), class)
@@ -113,6 +132,7 @@ impl VirtualCode {
             block.insts.retain(|inst| {
                 let mut results = inst.operands.iter().filter(|operand| operand.kind() == OperandKind::Def).peekable();
                 let is_needed = !matches!(inst.flow, Flow::Next)
+                    || inst.has_effect
                     || results.peek().is_none()
                     || results.any(|result| is_used[result.vreg().vreg()]);
                 let passed = if let Flow::Jump(_, args) = &inst.flow { &args[..] } else { &[] };
@@ -195,7 +215,8 @@ impl regalloc2::Function for VirtualCode {
         let general = [0, 1, 2, 6, 7, 8, 9, 10, 11].map(|number| PReg::new(number, RegClass::Int));
         general
             .into_iter()
-            .chain((0..16).map(|number| PReg::new(number, RegClass::Float)))
+            .chain((0..self.isa.vector_registers()).map(|number| PReg::new(number, RegClass::Float)))
+            .chain((0..8).map(|number| PReg::new(number, MASKS)))
             .fold(PRegSet::empty(), PRegSet::with)
     }
 
@@ -205,6 +226,6 @@ impl regalloc2::Function for VirtualCode {
 
     /// In slots of eight bytes.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { 4 }
+        if class == RegClass::Float { self.isa.vector_bytes() / 8 } else { 1 }
     }
 }

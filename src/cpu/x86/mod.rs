@@ -1,0 +1,75 @@
+//! The assembler for x86-64: 256 bits with AVX2, and 512 with AVX-512.
+//!
+//! `select` chooses instructions on virtual registers, `code` holds them for regalloc2, and
+//! `encode` turns them into bytes with iced-x86.
+//!
+//! Most instructions exist in both sets. They are chosen once, by their AVX2 names, and `wide_forms`
+//! gives AVX-512's. The sets differ in `masks`, which AVX-512 keeps in registers of their own, and
+//! in the ways to move lanes about, in `loads` and `wide_loads`.
+
+mod code;
+mod encode;
+mod loads;
+mod masks;
+mod select;
+mod wide_forms;
+mod wide_loads;
+
+use super::emit::emit;
+use super::memory::MachineCode;
+use crate::compiler::ir::Program;
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Isa {
+    /// With FMA and BMI2.
+    #[default]
+    Avx2,
+    /// With the F, DQ, BW and VL parts, which every processor with AVX-512 has had since Skylake.
+    Avx512,
+}
+
+impl Isa {
+    #[cfg(target_arch = "x86_64")]
+    pub fn is_supported(self) -> bool {
+        let has_avx2 =
+            is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2");
+        let has_avx512 = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vl");
+        has_avx2 && (self == Isa::Avx2 || has_avx512)
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn is_supported(self) -> bool {
+        false
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Isa::Avx2 => "AVX2",
+            Isa::Avx512 => "AVX-512",
+        }
+    }
+
+    pub fn vector_bytes(self) -> usize {
+        match self {
+            Isa::Avx2 => 32,
+            Isa::Avx512 => 64,
+        }
+    }
+
+    pub fn vector_registers(self) -> usize {
+        match self {
+            Isa::Avx2 => 16,
+            Isa::Avx512 => 32,
+        }
+    }
+}
+
+pub fn assemble(isa: Isa, program: &Program, lanes: usize, with_listing: bool) -> Result<MachineCode> {
+    let mut selector = select::Selector::new(isa);
+    emit(program, lanes, &mut selector);
+    encode::encode(&selector.code.finish(), with_listing)
+}
