@@ -58,10 +58,13 @@ onEngines('arguments that are sometimes whole settle on few programs, and stay e
   }
   const [kernel, random] = [gpu.createKernel(mix, { output: [1] }), randomSource(3)];
   const whole = () => Math.floor(random() * 30000);
+  const mixedCalls = () => {
+    for (let call = 0; call < 300; call++) kernel(...Array.from({ length: 6 }, () => whole() / 2));
+  };
   // OpenGL ES lacks the doubles that this takes.
   if (process.env.GPURS_GL_API === 'es' && gpu.device.kind !== 'cpu')
-    return t.throws(() => kernel(...Array(6).fill(2e6)), { message: /float64/ });
-  for (let call = 0; call < 300; call++) kernel(...Array.from({ length: 6 }, () => whole() / 2));
+    return t.throws(mixedCalls, { message: /float64/ });
+  mixedCalls();
   t.true(gpu.memoryUsage().programs < 20);
   for (let call = 0; call < 300; call++) {
     const args = Array.from({ length: 6 }, whole);

@@ -1,10 +1,11 @@
 'use strict';
 // Compares random kernels with plain JavaScript, for longer than the tests do.
-//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N]
+//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N] [--loops]
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { testContext } = require('../__test__/support/test-devices');
 const { checkRandomKernel } = require('../__test__/support/generator');
+const { checkRandomLoops } = require('../__test__/support/loop-generator');
 const { interpreter } = require('../__test__/support/oracle');
 
 const ENGINES = {
@@ -17,13 +18,19 @@ const ENGINES = {
 };
 const text = (value) => ({ type: 'string', default: value });
 const { values } = parseArgs({
-  options: { engines: text('interpreter,cpu,cpu-f64'), from: text('0'), count: text('1000') },
+  options: {
+    engines: text('interpreter,cpu,cpu-f64'),
+    from: text('0'),
+    count: text('1000'),
+    loops: { type: 'boolean' },
+  },
 });
 const gpus = values.engines.split(',').map((name) => ENGINES[name]());
 
+const check = values.loops ? checkRandomLoops : checkRandomKernel;
 const problems = [];
 for (let index = 0; index < Number(values.count); index++) {
-  const problem = checkRandomKernel(Number(values.from) + index, gpus);
+  const problem = check(Number(values.from) + index, gpus);
   if (!problem) continue;
   problems.push(problem);
   console.log(problem.split('\n')[0]);

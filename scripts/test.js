@@ -9,6 +9,7 @@ const GENERATED_CODE = [
   'data-in-place',
   'examples',
   'limits',
+  'loops',
   'math',
   'random-kernels',
   'repeats',

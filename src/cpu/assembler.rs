@@ -83,6 +83,11 @@ pub trait Assembler {
     fn general(&mut self, op: Op, args: &[Self::Reg]) -> Self::Reg;
     /// An operation whose operands and result all have lanes as wide as `lane`. On masks, that is `Bool`.
     fn vector(&mut self, op: Op, lane: Scalar, args: &[Self::Reg]) -> Self::Reg;
+    /// As `vector`, on floats that are the same in every lane.
+    fn uniform(&mut self, op: Op, lane: Scalar, args: &[Self::Reg]) -> Self::Reg {
+        self.vector(op, lane, args)
+    }
+
     /// On masks.
     fn and_not(&mut self, kept: Self::Reg, removed: Self::Reg) -> Self::Reg;
 

@@ -11,9 +11,14 @@ pub enum Service {
     Mailbox,
     /// `atomics::serve`.
     Serve,
+    Packer,
+    /// `packing::pack`.
+    Pack,
+    /// `Packer::area`.
+    Panels,
 }
 
-pub const SERVICES: usize = 3;
+pub const SERVICES: usize = 6;
 
 pub fn emit<A: Assembler>(program: &Program, lanes: usize, assembler: &mut A) {
     assert!(lanes <= MAX_LANES, "a step of {lanes} cells would overrun the mailbox");
@@ -187,6 +192,7 @@ impl<A: Assembler> Emitter<'_, A> {
                 }
                 Stmt::Store { to, offset, value } => self.store(*to, *offset, *value),
                 Stmt::Atomic(atomic) => self.atomic(atomic),
+                Stmt::Pack { buffer, args } => self.pack(*buffer, args),
                 Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Write { .. } => {
                     unreachable!("{stmt:?} does not survive to machine code")
                 }
@@ -253,6 +259,15 @@ impl<A: Assembler> Emitter<'_, A> {
             let starts = (0..self.lanes).step_by(self.a.vector_bytes() / 4);
             self.regs[result.index()] = starts.map(|lane| self.a.load_strided(mailbox.plus(lane), 1)).collect();
         }
+    }
+
+    fn pack(&mut self, buffer: BufferId, args: &[Value]) {
+        let request = self.word_of(Service::Packer, 0);
+        let mut words = vec![self.a.integer(buffer.index() as i32), self.a.integer(self.lanes as i32)];
+        words.extend(args.iter().map(|arg| self.general(*arg)));
+        words.into_iter().enumerate().for_each(|(position, word)| self.a.store_word(request.plus(position), word));
+        let pack = self.word_of(Service::Pack, 0).base;
+        self.a.call(pack, request.base, 0);
     }
 
     fn compute(&mut self, value: Value) -> Vec<A::Reg> {
@@ -363,6 +378,10 @@ impl<A: Assembler> Emitter<'_, A> {
                 self.wide_masks[value.index()] = wide.clone();
                 self.narrowed(Narrow::Mask, &wide)
             }
+            (Op::Div | Op::Sqrt, _) if !varying => {
+                let operands = operands(self).concat();
+                vec![self.a.uniform(op, from, &operands)]
+            }
             (_, Scalar::Bool) => {
                 // Widening a mask in a register of its own costs next to nothing.
                 if !self.a.has_mask_registers() && args.iter().all(|arg| !self.wide_masks[arg.index()].is_empty()) {
@@ -415,6 +434,10 @@ impl<A: Assembler> Emitter<'_, A> {
         match def.op {
             Op::FetchStrided(_, stride) => {
                 (0..count as i32).map(|reg| self.a.load_strided(at(reg * per_reg * stride), stride)).collect()
+            }
+            Op::FetchPacked(_) => {
+                let base = self.pointers[program.interface.buffers.len() + Service::Panels as usize];
+                (0..count as i32).map(|reg| self.a.load_strided(Address { base, ..at(reg * per_reg) }, 1)).collect()
             }
             Op::FetchMasked(_) => (0..)
                 .zip(self.mask(def.args[1], def.ty.scalar, true))

@@ -30,6 +30,8 @@ pub struct Plan {
     pub lanes: usize,
     /// The rows that one step covers.
     pub rows: usize,
+    /// The axis along which those rows follow each other: 1 for y, or 2 for z.
+    pub stack_axis: usize,
     /// An interior body takes only full steps, and may assume that a step crosses no edge: no
     /// index leaves its array, is clamped or wraps around, and nothing rare happens. It checks that, and gives up if not.
     pub is_interior: bool,

@@ -114,7 +114,11 @@ impl<'a> Vectorizer<'a> {
                     for label in &self.masks.open {
                         self.masks.waiting[label.index()].iter_mut().for_each(|waiting| waiting.may_be_occupied = true);
                     }
-                    self.construct(stmt, each.exit);
+                    match (self.row_constants.get(&each.exit).cloned(), self.packed_loops.get(&each.exit).cloned()) {
+                        (Some(kept), _) => self.once_a_row(stmt, each.exit, kept),
+                        (None, Some(packed)) => self.with_panels(stmt, each.exit, &packed),
+                        (None, None) => self.construct(stmt, each.exit),
+                    }
                 }
                 _ if stmt.has_effect() => self.effect(stmt),
                 _ => self.copy_stmt(stmt),
@@ -140,7 +144,7 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// A scope or a loop that ends at `label`.
-    fn construct(&mut self, stmt: &'a Stmt, label: Label) {
+    pub fn construct(&mut self, stmt: &'a Stmt, label: Label) {
         let (b, before, was_maybe_empty) = (self.map.b, self.mask(), self.masks.may_be_empty);
         let is_leaky = self.analysis.is_leaky(label);
         if self.analysis.is_divergent(label) {

@@ -9,18 +9,22 @@ mod lanes;
 mod legalize;
 mod masks;
 mod memory;
+mod packing;
+mod panels;
 mod pool;
+mod row_constants;
 mod rows;
 mod sharing;
 mod stacking;
 mod storage;
 mod target;
+mod tiles;
 mod tuning;
 mod vectorize;
 mod x86;
 
 use crate::compiler::analysis::WorstCase;
-use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program};
+use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program, Stmt};
 use crate::compiler::{Features, with_deep_stack};
 use crate::engine::*;
 use crate::error::{Code, Result};
@@ -75,9 +79,9 @@ impl Engine for CpuEngine {
         }
         let vector_lanes = self.target.vector_lanes();
         let layout = tuning::layout(&program, vector_lanes);
-        let general = Plan { layout, lanes: vector_lanes, rows: 1, is_interior: false };
-        let body = |plan| Body { plan, function: Once::default() };
-        let [interior, stacked] = tuning::interior_plans(&program, general).map(|plan| plan.map(body));
+        let general = Plan { layout, lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
+        let [interior, stacked] =
+            tuning::interior_plans(&program, general, self.target.vector_registers()).map(|plan| plan.map(Body::new));
         Ok(Box::new(CpuKernel {
             target: self.target.clone(),
             runs_here: self.target.runs_here(),
@@ -93,7 +97,7 @@ impl Engine for CpuEngine {
             uses_scratch: !program.interface.outputs.iter().all(delivery::is_stored_in_place),
             stacked,
             interior,
-            general: body(general),
+            general: Body::new(general),
             program,
         }))
     }
@@ -106,7 +110,19 @@ impl Engine for CpuEngine {
 /// Compiled when it is first needed. Many kernels need only one of theirs.
 struct Body {
     plan: Plan,
-    function: Once<Function>,
+    compiled: Once<Compiled>,
+}
+
+struct Compiled {
+    function: Function,
+    /// Whether it needs a `Packer`.
+    packs: bool,
+}
+
+impl Body {
+    fn new(plan: Plan) -> Self {
+        Body { plan, compiled: Once::default() }
+    }
 }
 
 struct CpuKernel {
@@ -127,9 +143,13 @@ struct CpuKernel {
 }
 
 impl CpuKernel {
-    fn function<'a>(&self, body: &'a Body, stop: &Stop) -> Result<&'a Function> {
-        let compile = || with_deep_stack(|| Function::load(&self.target.compile(&self.program, body.plan, false)?.1));
-        body.function.get_or_make(|| stop.while_compiling(compile))
+    fn compiled<'a>(&self, body: &'a Body, stop: &Stop) -> Result<&'a Compiled> {
+        let compile = || {
+            let (lane_ir, code) = self.target.compile(&self.program, body.plan, false)?;
+            let packs = lane_ir.body.any(&|stmt| matches!(stmt, Stmt::Pack { .. }));
+            Ok(Compiled { function: Function::load(&code)?, packs })
+        };
+        body.compiled.get_or_make(|| stop.while_compiling(|| with_deep_stack(compile)))
     }
 
     /// The fastest comes first.
@@ -211,7 +231,7 @@ impl Executable for CpuKernel {
         if self.may_trap {
             return Ok(false);
         }
-        self.bodies().try_for_each(|body| self.function(body, stop).map(drop))?;
+        self.bodies().try_for_each(|body| self.compiled(body, stop).map(drop))?;
         Ok(true)
     }
 

@@ -2,11 +2,13 @@
 
 use super::atomics::{self, Mailbox, Shared};
 use super::delivery::{interleave, is_stored_in_place, lane_bytes, reduce};
-use super::emit::SERVICES;
+use super::emit::{SERVICES, Service};
 use super::lanes::Plan;
+use super::packing::{self, Packer};
 use super::storage::HostStorage;
+use super::tiles::Tile;
 use super::vectorize::{END, FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
-use super::{Body, CpuKernel};
+use super::{Body, Compiled, CpuKernel};
 use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
@@ -16,8 +18,6 @@ use std::ptr::null;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
 const SCRATCH_CELLS: usize = 512;
-
-const STRIP_CELLS: usize = 32;
 
 /// What all threads of a run share. Only `run_unchecked` makes one, from a call that fits the program.
 pub(super) struct Job<'a> {
@@ -38,7 +38,7 @@ unsafe impl Sync for Job<'_> {}
 pub(super) struct Worker<'a> {
     job: &'a Job<'a>,
     params: SmallVec<[[u32; 4]; 24]>,
-    pointers: SmallVec<[*const u8; 16]>,
+    pointers: SmallVec<[*const u8; 24]>,
     /// One run of `scratch_cells` for each channel.
     scratch: SmallVec<[u64; 32]>,
     scratch_cells: usize,
@@ -47,6 +47,8 @@ pub(super) struct Worker<'a> {
     /// Only generated code uses these, through `pointers`.
     private: Vec<HostStorage>,
     mailbox: Option<Box<Mailbox<'a>>>,
+    /// Made when a body first needs it.
+    packer: Option<Box<Packer>>,
 }
 
 impl<'a> Worker<'a> {
@@ -67,6 +69,7 @@ impl<'a> Worker<'a> {
             reduced: Few::new(),
             private: Vec::new(),
             mailbox: None,
+            packer: None,
         }
     }
 
@@ -86,6 +89,9 @@ impl<'a> Worker<'a> {
             job.stop.flag().as_ptr().cast(),
             self.mailbox.as_deref_mut().map_or(null(), |mailbox| std::ptr::from_mut(mailbox).cast()),
             atomics::serve as *const u8,
+            null(),
+            packing::pack as *const u8,
+            null(),
         ];
         services.into_iter().for_each(|service| self.pointers.push(service));
         Ok(())
@@ -104,19 +110,11 @@ impl<'a> Worker<'a> {
         for reduction in self.outputs().iter().filter_map(|output| output.reduce) {
             self.reduced.push(reduction.identity());
         }
-        let [length, rows, _] = self.job.shape;
+        let length = self.job.shape[0];
         let piece = if self.job.kernel.uses_scratch { SCRATCH_CELLS } else { usize::MAX };
         let mut cell = cells.start;
         while cell < cells.end {
             let (row, start) = (cell / length, cell % length);
-            if let Some(stacked) = self.job.kernel.stacked.as_ref().filter(|_| start == 0) {
-                let stacks = ((cells.end - cell) / length).min(rows - row % rows) / stacked.plan.rows;
-                if stacks > 0 {
-                    self.band(stacked, row..row + stacks * stacked.plan.rows)?;
-                    cell += stacks * stacked.plan.rows * length;
-                    continue;
-                }
-            }
             let count = (length - start).min(cells.end - cell).min(piece);
             self.span(row, start..start + count)?;
             cell += count;
@@ -129,24 +127,26 @@ impl<'a> Worker<'a> {
         self.set_row_param(ROW_POSITION + 1, row / self.job.shape[1]);
     }
 
-    /// Whole rows of one plane, a narrow strip at a time, so that what they share stays in cache.
-    fn band(&mut self, stacked: &Body, rows: Range<usize>) -> Result<()> {
-        let (job, Plan { lanes, rows: height, .. }) = (self.job, stacked.plan);
-        for start in (0..job.shape[0]).step_by(STRIP_CELLS) {
-            let end = job.shape[0].min(start + STRIP_CELLS);
-            for first in rows.clone().step_by(height) {
-                let mut done = end - (end - start) % lanes;
-                if done > start {
-                    self.set_row(first);
-                    self.pointers.truncate(job.buffers.len() + SERVICES);
-                    for (row, index) in
-                        (first..first + height).flat_map(|row| (0..job.outputs.len()).map(move |index| (row, index)))
-                    {
-                        self.pointers.push(self.row_start(index, row));
-                    }
-                    done = self.steps(stacked, start, done - lanes)?.unwrap_or(done);
+    /// Goes down the tile in strips one step wide, so that what its rows share stays in cache.
+    pub fn run_tile(&mut self, stacked: &Body, tile: &Tile) -> Result<()> {
+        let Tile { rows, columns, .. } = tile;
+        let Plan { lanes, rows: height, .. } = stacked.plan;
+        if columns.len() < lanes || rows.len() < height {
+            return rows.clone().try_for_each(|row| self.span(tile.in_output(row), columns.clone()));
+        }
+        // A last step that would be too narrow or too short overlaps the one before instead. Stacked
+        // cells change no memory but their own result, so computing some twice does no harm.
+        for left in columns.clone().step_by(lanes).map(|left| left.min(columns.end - lanes)) {
+            for top in rows.clone().step_by(height).map(|top| top.min(rows.end - height)) {
+                let mut stack = (top..top + height).map(|row| tile.in_output(row));
+                self.set_row(tile.in_output(top));
+                self.pointers.truncate(self.job.buffers.len() + SERVICES);
+                for row in stack.clone() {
+                    (0..self.job.outputs.len()).for_each(|index| self.pointers.push(self.row_start(index, row)));
                 }
-                (first..first + height).filter(|_| done < end).try_for_each(|row| self.span(row, done..end))?;
+                if self.steps(stacked, left, left)?.is_some() {
+                    stack.try_for_each(|row| self.span(row, left..left + lanes))?;
+                }
             }
         }
         Ok(())
@@ -202,7 +202,10 @@ impl<'a> Worker<'a> {
 
     /// Gives the step at which an interior body gave up.
     fn steps(&mut self, body: &Body, first: usize, last: usize) -> Result<Option<usize>> {
-        let function = self.job.kernel.function(body, self.job.stop)?;
+        let Compiled { function, packs } = self.job.kernel.compiled(body, self.job.stop)?;
+        if *packs && self.packer.is_none() {
+            self.make_packer()?;
+        }
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
         // SAFETY: the code is this processor's. A job's parameters and buffers have been
@@ -213,6 +216,15 @@ impl<'a> Worker<'a> {
             (status, _) if status == Trap::Stopped as u32 => self.job.stop.check().map(|()| None),
             (status, detail) => Err(trap_error(&self.job.kernel.program.interface, status, detail)),
         }
+    }
+
+    #[cold]
+    fn make_packer(&mut self) -> Result<()> {
+        let packer = self.packer.insert(Packer::new(self.job.buffers.clone())?);
+        let services = &mut self.pointers[self.job.buffers.len()..];
+        services[Service::Panels as usize] = packer.area();
+        services[Service::Packer as usize] = std::ptr::from_mut::<Packer>(packer).cast();
+        Ok(())
     }
 
     /// Where the first cell of `row` is in an output.

@@ -2,6 +2,7 @@
 
 use super::pool::{self, Pieces};
 use super::rows::{Job, Worker};
+use super::tiles::Tiles;
 use crate::engine::Few;
 use crate::error::Result;
 use std::sync::OnceLock;
@@ -16,13 +17,9 @@ const REDUCED_PIECES: usize = 256;
 /// A stop is noticed between pieces.
 const LONGEST_PIECE: usize = 1 << 20;
 
-fn piece_length(job: &Job, cells: usize, count: usize, threads: usize) -> usize {
+fn piece_length(job: &Job, cells: usize, count: usize) -> usize {
     let piece = (cells / count).clamp(1, LONGEST_PIECE);
-    let piece =
-        piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { job.kernel.widest().plan.lanes });
-    // The more rows a piece has, the more often a strip of what they share is read from cache.
-    let stack = job.kernel.stacked.as_ref().map(|stacked| job.shape[0] * stacked.plan.rows);
-    stack.filter(|stack| stack * threads <= cells).map_or(piece, |stack| (4 * piece).next_multiple_of(stack))
+    piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { job.kernel.widest().plan.lanes })
 }
 
 /// Gives a number for each output, if they are reduced.
@@ -30,7 +27,11 @@ fn piece_length(job: &Job, cells: usize, count: usize, threads: usize) -> usize 
 pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let cells = job.shape.iter().product::<usize>();
     let is_small = (cells as f64) * job.kernel.cost < 2.0 * WORK_PER_THREAD;
-    if is_small { run_here(job, cells) } else { run_in_pieces(job, cells, may_use_threads) }
+    if is_small && job.kernel.stacked.is_none() {
+        run_here(job, cells)
+    } else {
+        run_in_pieces(job, cells, may_use_threads)
+    }
 }
 
 #[inline]
@@ -45,12 +46,44 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
     let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
     let (threads, reduces) =
         (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, outputs[0].reduce.is_some());
+    if let Some(stacked) = &job.kernel.stacked {
+        let tiles = Tiles::new(
+            job.shape,
+            stacked.plan,
+            if threads == 1 { 1 } else { threads * PIECES_PER_THREAD },
+            LONGEST_PIECE,
+        );
+        share(job, tiles.count(), threads, |worker, index| worker.run_tile(stacked, &tiles.get(index)))?;
+        return Ok(Few::new());
+    }
     if threads == 1 && !reduces && cells <= LONGEST_PIECE {
         return run_here(job, cells);
     }
-    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD }, threads);
+    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD });
     let count = cells.div_ceil(piece);
-    let (pieces, parts) = (Pieces::new(count, threads), vec![OnceLock::new(); if reduces { count } else { 0 }]);
+    let parts = vec![OnceLock::new(); if reduces { count } else { 0 }];
+    share(job, count, threads, |worker, index| {
+        let part = worker.run(index * piece..cells.min((index + 1) * piece))?;
+        parts.get(index).inspect(|slot| _ = slot.set(part));
+        Ok(())
+    })?;
+    let combined = outputs.iter().filter_map(|output| output.reduce).enumerate().map(|(index, reduction)| {
+        parts
+            .iter()
+            .filter_map(OnceLock::get)
+            .fold(reduction.identity(), |all, part| reduction.combine(all, part[index]))
+    });
+    Ok(combined.collect())
+}
+
+/// Calls `run_piece` once with each number below `count`, on up to `threads` threads.
+fn share(
+    job: &Job,
+    count: usize,
+    threads: usize,
+    run_piece: impl Fn(&mut Worker, usize) -> Result<()> + Sync,
+) -> Result<()> {
+    let pieces = Pieces::new(count, threads);
     // A thread that gets no memory leaves its pieces to the others, so a run that has begun also ends.
     let (has_begun, refusal) = (AtomicBool::new(false), OnceLock::new());
     pool::run_on(pieces.shares(), &|thread| {
@@ -61,22 +94,11 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
         has_begun.store(true, Ordering::Relaxed);
         let outcome = pieces.for_thread(thread).try_for_each(|index| {
             job.stop.check()?;
-            let part = worker.run(index * piece..cells.min((index + 1) * piece))?;
-            parts.get(index).inspect(|slot| _ = slot.set(part));
-            Ok(())
+            run_piece(&mut worker, index)
         });
         // One cell's failure stops the others too.
         outcome.unwrap_or_else(|error| job.stop.request(error));
     });
     job.stop.check()?;
-    if let Some(error) = refusal.into_inner().filter(|_| !has_begun.into_inner()) {
-        return Err(error);
-    }
-    let combined = outputs.iter().filter_map(|output| output.reduce).enumerate().map(|(index, reduction)| {
-        parts
-            .iter()
-            .filter_map(OnceLock::get)
-            .fold(reduction.identity(), |all, part| reduction.combine(all, part[index]))
-    });
-    Ok(combined.collect())
+    refusal.into_inner().filter(|_| !has_begun.into_inner()).map_or(Ok(()), Err)
 }

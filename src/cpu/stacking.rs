@@ -1,19 +1,24 @@
 //! Several rows in one step. Where a loop reads what does not depend on the row, as a matrix
-//! product reads its second matrix, the rows then share that read.
+//! product reads its second matrix, the rows then share that read. The rows follow each other along y, or
+//! along z: the filters of a convolution layer, one to a plane, share the image.
 
 use super::delivery::is_stored_in_place;
 use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, rebuild};
 
-/// How the program depends on `thread.y` is how it would differ between lanes along that axis.
-fn by_row(program: &Program) -> Analysis {
-    Analysis::of(program, Plan { layout: Layout::Along(1), lanes: 1, rows: 1, is_interior: false })
+/// How the program depends on an axis is how it would differ between lanes along it.
+pub fn by_row(program: &Program, axis: usize) -> Analysis {
+    Analysis::of(program, Plan { layout: Layout::Along(axis), lanes: 1, rows: 1, stack_axis: 1, is_interior: false })
 }
 
-/// How many rows are worth stacking. They must all take the same branches.
-pub fn rows_to_stack(program: &Program, along_x: &Analysis) -> usize {
-    let by_row = by_row(program);
+/// How many rows are worth stacking. They must all take the same branches. Their loops may carry
+/// `room` values in all.
+pub fn rows_to_stack(program: &Program, along_x: &Analysis, axis: usize, room: usize) -> usize {
+    if room < 2 {
+        return 1;
+    }
+    let by_row = by_row(program, axis);
     let (mut shares_reads, mut branches_by_row, mut carried) = (false, false, 0);
     program.body.visit(&mut |stmt| match stmt {
         Stmt::If(condition, _) => branches_by_row |= by_row.lanes(*condition) != UNIFORM,
@@ -34,23 +39,24 @@ pub fn rows_to_stack(program: &Program, along_x: &Analysis) -> usize {
     });
     let is_planar = program.interface.outputs.iter().all(is_stored_in_place) && !program.body.any(&Stmt::has_effect);
     if shares_reads && !branches_by_row && is_planar && program.computed().len() < 200 {
-        (4 / carried).max(1)
+        (room / carried).max(1)
     } else {
         1
     }
 }
 
-/// The program for `rows` rows from `thread.y` on. It has the outputs once for each, row by row.
-pub fn stack_rows(old: &Program, rows: usize) -> Program {
+/// The program for the plan's rows, from the thread's own on. It has the outputs once for each, row by row.
+pub fn stack_rows(old: &Program, Plan { rows, stack_axis: axis, .. }: Plan) -> Program {
     rebuild(old, |map| {
         map.b.edit_interface(|interface| interface.outputs = interface.outputs.repeat(rows));
-        Stack { map, by_row: by_row(old), rows, copies: vec![Vec::new(); old.defs.len()] }.block(&old.body);
+        Stack { map, by_row: by_row(old, axis), axis, rows, copies: vec![Vec::new(); old.defs.len()] }.block(&old.body);
     })
 }
 
 struct Stack<'a> {
     map: Mapping<'a>,
     by_row: Analysis,
+    axis: usize,
     rows: usize,
     /// The values that depend on the row, once for each.
     copies: Vec<Vec<Value>>,
@@ -79,7 +85,7 @@ impl<'a> Rewrite<'a> for Stack<'a> {
     fn define(&mut self, value: Value) {
         let (b, def) = (self.map.b, self.map.old.def(value));
         let copy = |row: usize| match def.op {
-            Op::Thread(1) => b.apply(def.op, &[]) + row as i32,
+            Op::Thread(axis) if axis == self.axis => b.apply(def.op, &[]) + row as i32,
             op => b.apply(op, &def.args.iter().map(|arg| self.in_row(*arg, row)).collect::<Args>()),
         };
         self.record(value, (0..self.count(value)).map(|row| copy(row).value).collect());

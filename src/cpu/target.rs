@@ -89,9 +89,17 @@ impl Target {
         }
     }
 
+    pub fn vector_registers(&self) -> usize {
+        match self {
+            Target::X86(isa) => isa.vector_registers(),
+            Target::Cranelift(isa) if isa.name() == "aarch64" => 32,
+            Target::Cranelift(_) => 16,
+        }
+    }
+
     /// Gives the lane IR and its code.
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
-        let stacked = (plan.rows > 1).then(|| stack_rows(program, plan.rows));
+        let stacked = (plan.rows > 1).then(|| stack_rows(program, plan));
         let program = stacked.as_ref().unwrap_or(program);
         let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan), plan.lanes))?;
         let code = match self {

@@ -2,11 +2,14 @@
 
 use super::atomics::MAX_LANES;
 use super::lanes::{Analysis, Lanes, Layout, Plan};
+use super::panels::packed_loops;
 use super::stacking::rows_to_stack;
 use super::vectorize::row_shape;
 use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage, work};
 use crate::compiler::ir::*;
 use std::collections::BTreeSet;
+
+const PANEL_LANES: usize = 32;
 
 fn largest_size(program: &Program) -> [f64; 3] {
     ParamId::OUTPUT_SIZE.map(|size| program.interface.params[size.index()].hi)
@@ -29,7 +32,7 @@ pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
 
 /// The plans for an interior body, and for one of stacked rows, where the output has room for them.
 /// Independent vectors hide the latency of each operation, until they run out of registers.
-pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
+pub fn interior_plans(program: &Program, general: Plan, vector_registers: usize) -> [Option<Plan>; 2] {
     let (Plan { layout, lanes: vector_lanes, .. }, interior) = (general, Plan { is_interior: true, ..general });
     let analysis = Analysis::of(program, interior);
     let (mut carried, mut diverges, mut has_doubles) = (0, false, false);
@@ -55,18 +58,26 @@ pub fn interior_plans(program: &Program, general: Plan) -> [Option<Plan>; 2] {
     // What a step keeps in memory should stay in the first cache.
     let private: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * vector_lanes).sum();
     let registers = registers.min(1 << ((16 << 10) / private.max(1)).max(1).ilog2());
-    let [length, height, _] = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
-    let plan = |registers: usize, rows: usize| {
+    // Wider panels leave the first cache, and packing them reads more rows at once than the processor prefetches.
+    let has_panels = !packed_loops(program, &analysis, interior).is_empty();
+    let registers = if has_panels { registers.min(PANEL_LANES / vector_lanes) } else { registers };
+    let shape = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
+    if shape[0] < vector_lanes {
+        return [None, None];
+    }
+    let lanes = |registers: usize| {
         let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;
         // A step that takes most of a row would leave the rest, and both edges, to the general body.
-        (length >= vector_lanes && height >= rows).then(|| Plan {
-            lanes: wanted.min(MAX_LANES).min((1 << (length / 2).ilog2()).max(vector_lanes)),
-            rows,
-            ..interior
-        })
+        wanted.min(MAX_LANES).min((1 << (shape[0] / 2).ilog2()).max(vector_lanes))
     };
-    let rows = if layout == Layout::Along(0) { rows_to_stack(program, &analysis) } else { 1 };
-    [plan(registers, 1), plan(2, rows).filter(|_| rows > 1)]
+    // A stacked step is two vectors wide, and half of the registers hold its sums.
+    let stacked = |stack_axis: usize| {
+        let rows = rows_to_stack(program, &analysis, stack_axis, (vector_registers / 4).min(shape[stack_axis]));
+        Plan { lanes: lanes(2), rows, stack_axis, ..interior }
+    };
+    // Of two that are as tall, this takes y, whose rows are adjacent in memory.
+    let tallest = (layout == Layout::Along(0)).then(|| std::cmp::max_by_key(stacked(2), stacked(1), |plan| plan.rows));
+    [Some(Plan { lanes: lanes(registers), ..interior }), tallest.filter(|plan| plan.rows > 1)]
 }
 
 /// The private buffers in use, with the bytes that one lane needs of each. That includes a spare element.

@@ -3,9 +3,12 @@
 
 use super::lanes::{Analysis, Lanes, Layout, MAX_STRIDE, Plan};
 use super::masks::Masks;
+use super::panels::{PackedLoop, packed_loops};
+use super::row_constants::{self, Kept};
 use crate::compiler::analysis::{Fact, Stage, WorstCase};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, checked_fetch, flat_offset, promote, rebuild, simplify};
+use rustc_hash::FxHashMap;
 
 /// Lane IR has these parameters after the kernel's own.
 pub const ROW_PARAMS: usize = 5;
@@ -40,11 +43,13 @@ pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
         let largest =
             row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
         let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
-        let limits =
-            [latest_start, latest_start, largest[1] - plan.rows as f64, largest[2] - 1.0, largest[0].min(Fact::I32.hi)];
+        let last_row = |axis: usize| largest[axis] - if axis == plan.stack_axis { plan.rows as f64 } else { 1.0 };
+        let limits = [latest_start, latest_start, last_row(1), last_row(2), largest[0].min(Fact::I32.hi)];
         b.edit_interface(|interface| interface.params.extend(limits.map(|limit| Fact::whole(0.0, limit))));
         let row_param = |index: usize| b.extent(Extent::Param(ParamId::new(old.interface.params.len() + index)));
         let size = ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)));
+
+        let row_constants = row_constants::declare(b, old, plan.layout);
 
         let [repeat, exit] = [b.label([Scalar::I32.into()]), b.label([])];
         b.repeat([repeat, exit], &[row_param(FIRST_STEP).value], None, |params| {
@@ -67,7 +72,10 @@ pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
             };
             let active = if plan.is_interior { b.constant(true) } else { cell.below(row_param(END)) };
             let masks = Masks::new(active, old.labels.len());
-            Vectorizer { map, analysis: &analysis, worst, plan, start, thread, masks }.step(&old.body);
+            let (analysis, packed_loops, panel_reads) =
+                (&analysis, packed_loops(old, &analysis, plan), FxHashMap::default());
+            Vectorizer { map, analysis, worst, plan, start, thread, masks, row_constants, packed_loops, panel_reads }
+                .step(&old.body);
             if worst.work > LONG_STEP {
                 leave_if_stopped(b);
             }
@@ -86,10 +94,15 @@ pub struct Vectorizer<'a> {
     pub map: Mapping<'a>,
     pub analysis: &'a Analysis,
     pub worst: &'a WorstCase,
-    plan: Plan,
+    pub plan: Plan,
     pub start: Term<'a>,
     thread: [Term<'a>; 3],
     pub masks: Masks,
+    /// These two are by the loop's exit.
+    pub row_constants: FxHashMap<Label, Kept>,
+    pub packed_loops: FxHashMap<Label, PackedLoop>,
+    /// For each load that has a panel now: its loop's counter, and where the lanes for a counter of 0 would be.
+    pub panel_reads: FxHashMap<Value, (Value, Term<'a>)>,
 }
 
 impl<'a> Vectorizer<'a> {
@@ -172,8 +185,9 @@ impl<'a> Vectorizer<'a> {
         first
     }
 
-    fn load(&self, buffer: BufferId, indices: &[Value], may_assume: bool) -> Term<'a> {
+    fn load(&self, load: Value, buffer: BufferId) -> Term<'a> {
         let (b, interface) = (self.map.b, &self.map.old.interface);
+        let (indices, may_assume) = (&self.map.old.def(load).args, self.analysis.may_assume(load));
         let Buffer { extents, element, .. } = &interface.buffers[buffer.index()];
         let mut valid = b.constant(true);
         for (index, extent) in indices.iter().zip(extents) {
@@ -183,6 +197,9 @@ impl<'a> Vectorizer<'a> {
             } else {
                 valid = valid & self.vector(*index).below(b.extent(*extent));
             }
+        }
+        if let Some(packed) = self.read_panel(load, buffer) {
+            return valid.select(packed, 0);
         }
         let stride = indices.iter().zip(extents).try_fold(0i32, |outer, (index, extent)| {
             let length = if outer == 0 { 0 } else { interface.range(*extent).single()? as i32 };
@@ -255,7 +272,7 @@ impl<'a> Rewrite<'a> for Vectorizer<'a> {
         let def = self.map.old.def(value);
         let new = match def.op {
             Op::Thread(axis) => self.thread[axis],
-            Op::Load(buffer) => self.load(buffer, &def.args, self.analysis.may_assume(value)),
+            Op::Load(buffer) => self.load(value, buffer),
             Op::Read(buffer) => {
                 let (offset, is_inside) = self.private_offset(buffer, def.args[0], self.map.b.constant(true));
                 is_inside.select(fetch_lanes(buffer, offset), 0)

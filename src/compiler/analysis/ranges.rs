@@ -186,7 +186,7 @@ impl Walk<'_> {
                     self.changed |=
                         self.round <= MAX_ROUNDS && grow(&mut self.contents[buffer.index()], needed, scalar);
                 }
-                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } => {}
+                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } | Stmt::Pack { .. } => {}
             }
         }
         let mut facts = Vec::new();

@@ -218,7 +218,9 @@ impl Writer<'_> {
                     self.line(format!("if (uint({index}) <= {last}u) {element} = {value};"));
                 }
                 Stmt::Atomic(atomic) => self.atomic(atomic),
-                Stmt::Set { .. } | Stmt::Store { .. } => unreachable!("{stmt:?} does not survive to GLSL"),
+                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Pack { .. } => {
+                    unreachable!("{stmt:?} does not survive to GLSL")
+                }
             }
         }
         match end {

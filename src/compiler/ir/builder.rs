@@ -90,7 +90,7 @@ impl Builder {
         let mut state = self.0.borrow_mut();
         let ty = state.result_type(op, args);
         let mut args: Args = args.iter().copied().collect();
-        if ty.varying && !matches!(op, Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_)) {
+        if ty.varying && !matches!(op, Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_) | Op::FetchPacked(_)) {
             let is_shift = matches!(op, Op::Shl | Op::Shr | Op::ShrUnsigned);
             for arg in args.iter_mut().take(if is_shift { 1 } else { usize::MAX }) {
                 *arg = state.splat(*arg);
@@ -383,7 +383,7 @@ impl State {
             _ => operand(0).scalar,
         };
         let varying = match op {
-            Op::LaneIndex | Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_) => true,
+            Op::LaneIndex | Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_) | Op::FetchPacked(_) => true,
             Op::Any => false,
             _ => (0..args.len()).any(|index| operand(index).varying),
         };

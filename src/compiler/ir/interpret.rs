@@ -76,7 +76,9 @@ impl Cell<'_> {
                     let before = self.atomic(atomic).unwrap_or(0);
                     atomic.result.inspect(|result| self.values[result.index()] = before.into());
                 }
-                Stmt::Native { .. } | Stmt::Store { .. } => unreachable!("only one engine can run {stmt:?}"),
+                Stmt::Native { .. } | Stmt::Store { .. } | Stmt::Pack { .. } => {
+                    unreachable!("only one engine can run {stmt:?}")
+                }
             }
         }
         match &block.end {

@@ -135,6 +135,11 @@ pub enum Stmt {
         offset: Value,
         value: Value,
     },
+    /// Lane IR: copies part of a buffer for `Op::FetchPacked`. `cpu::packing::Request` explains the operands.
+    Pack {
+        buffer: BufferId,
+        args: [Value; 6],
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -252,7 +257,7 @@ impl Program {
 impl Stmt {
     /// Whether it changes memory.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. })
+        matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. } | Stmt::Pack { .. })
     }
 
     pub fn body(&self) -> Option<&Block> {

@@ -90,6 +90,8 @@ pub enum Op {
     FetchStrided(BufferId, i32),
     /// Lane IR: `Fetch` of consecutive elements from a uniform offset on, 0 where a mask is false.
     FetchMasked(BufferId),
+    /// Lane IR: consecutive elements of what `Stmt::Pack` copied from the buffer, from a uniform offset on.
+    FetchPacked(BufferId),
 }
 
 impl Op {
@@ -107,7 +109,8 @@ impl Op {
             | Op::Fetch(buffer)
             | Op::Read(buffer)
             | Op::FetchStrided(buffer, _)
-            | Op::FetchMasked(buffer) => Some(buffer),
+            | Op::FetchMasked(buffer)
+            | Op::FetchPacked(buffer) => Some(buffer),
             _ => None,
         }
     }

@@ -69,6 +69,7 @@ impl<W: Write> Printer<'_, W> {
             Op::Read(buffer) => format!("read {}", name(buffer)),
             Op::Fetch(buffer) => format!("fetch {}", name(buffer)),
             Op::FetchStrided(buffer, stride) => format!("fetch {} by {stride} from", name(buffer)),
+            Op::FetchPacked(buffer) => format!("fetch {} packed from", name(buffer)),
             Op::FetchMasked(buffer) => format!("fetch {} masked from", name(buffer)),
             Op::Math(function) => lowercase(function),
             _ => lowercase(op).split('(').take(1).collect(),
@@ -102,6 +103,7 @@ impl<W: Write> Printer<'_, W> {
                     let assigned = result.map_or_else(String::new, |result| self.value(result) + " = ");
                     format!("{assigned}atomic {} {} {}", lowercase(op), name(*buffer), self.list(args))
                 }
+                Stmt::Pack { buffer, args } => format!("pack {} {}", name(*buffer), self.list(args)),
                 Stmt::Store { to, offset, value } => {
                     let to = match to {
                         Sink::Channel(channel) => channel.to_string(),

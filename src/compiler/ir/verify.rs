@@ -91,6 +91,10 @@ impl Verifier<'_> {
                     args.iter().try_for_each(|arg| self.assignable(*arg, WORDS))?;
                     result.as_slice()
                 }
+                Stmt::Pack { args, .. } => {
+                    args.iter().try_for_each(|arg| self.assignable(*arg, Scalar::I32.into()))?;
+                    &[]
+                }
                 Stmt::Store { offset, value, .. } => {
                     self.assignable(*offset, WORDS)?;
                     self.used(*value)?;
@@ -127,6 +131,7 @@ impl Verifier<'_> {
             Op::Thread(_) | Op::Get(_) | Op::LaneIndex | Op::Stopped => types.is_empty(),
             Op::Load(buffer) => all(self.program.interface.buffers[buffer.index()].extents.len(), int),
             Op::Read(buffer) => self.buffer(buffer, BufferKind::Private).is_ok() && all(1, int),
+            Op::FetchPacked(_) => all(1, int),
             Op::FetchMasked(_) => types == [I32, Bool],
             Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Lt | Op::Le | Op::Eq => all(2, number),
             Op::Neg | Op::Abs | Op::Convert(_) => all(1, number),

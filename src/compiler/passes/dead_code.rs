@@ -34,6 +34,7 @@ fn collect_roots(block: &Block, roots: &mut Vec<Value>) {
             Stmt::If(value, _) | Stmt::Set { value, .. } => roots.push(*value),
             Stmt::Native { args, .. } => roots.extend(args),
             Stmt::Atomic(atomic) => roots.extend(atomic.args),
+            Stmt::Pack { args, .. } => roots.extend(args),
             Stmt::Store { offset, value, .. } => roots.extend([offset, value]),
             _ => {}
         }
@@ -73,7 +74,11 @@ impl Sweep<'_> {
                     *result = result.filter(|result| self.live[result.index()]);
                     0
                 }
-                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Store { .. } | Stmt::Write { .. } => 0,
+                Stmt::Set { .. }
+                | Stmt::Native { .. }
+                | Stmt::Store { .. }
+                | Stmt::Write { .. }
+                | Stmt::Pack { .. } => 0,
                 Stmt::If(_, body) => self.block(body, depth),
                 Stmt::Scope(label, body) => {
                     self.depths[label.index()] = depth;

@@ -175,6 +175,9 @@ pub trait Rewrite<'a> {
                 let new = b.atomic_of(ty, *op, *buffer, args.map(|arg| self.map().get(arg)));
                 self.map().set_all(result.as_slice(), &[new.value]);
             }
+            Stmt::Pack { buffer, args } => {
+                b.push(Stmt::Pack { buffer: *buffer, args: args.map(|arg| self.map().get(arg).value) });
+            }
             Stmt::Store { to, offset, value } => {
                 let (offset, value) = (self.map().get(*offset).value, self.map().get(*value).value);
                 b.push(Stmt::Store { to: *to, offset, value });

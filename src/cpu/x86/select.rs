@@ -458,6 +458,24 @@ impl Assembler for Selector {
         }
     }
 
+    /// The divider takes four times as long over 512 bits as over one lane.
+    fn uniform(&mut self, op: Op, lane: Scalar, args: &[Reg]) -> Reg {
+        if !self.is_wide() {
+            return self.vector(op, lane, args);
+        }
+        let code = match (op, lane) {
+            (Op::Div, Scalar::F32) => EVEX_Vdivss_xmm_k1z_xmm_xmmm32_er,
+            (Op::Div, _) => EVEX_Vdivsd_xmm_k1z_xmm_xmmm64_er,
+            (Op::Sqrt, Scalar::F32) => EVEX_Vsqrtss_xmm_k1z_xmm_xmmm32_er,
+            (Op::Sqrt, _) => EVEX_Vsqrtsd_xmm_k1z_xmm_xmmm64_er,
+            _ => return self.vector(op, lane, args),
+        };
+        let first = self.make(code, Xmm, &[In::Register(args[0], Xmm), In::Register(args[args.len() - 1], Xmm)]);
+        let spread =
+            if lane == Scalar::F32 { EVEX_Vbroadcastss_zmm_k1z_xmmm32 } else { EVEX_Vbroadcastsd_zmm_k1z_xmmm64 };
+        self.make(spread, Vector, &[In::Register(first, Xmm)])
+    }
+
     fn and_not(&mut self, kept: Reg, removed: Reg) -> Reg {
         match self.is_wide() {
             true => self.combine_masks(VEX_Kandnw_kr_kr_kr, removed, kept),
