@@ -1,11 +1,13 @@
 'use strict';
 // Compares random kernels with plain JavaScript, for longer than the tests do.
-//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N] [--loops]
+//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N]
+//                        [--kind kernels|loops|pipelines]
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { testContext } = require('../__test__/support/test-devices');
 const { checkRandomKernel } = require('../__test__/support/generator');
 const { checkRandomLoops } = require('../__test__/support/loop-generator');
+const { checkRandomPipeline } = require('../__test__/support/pipeline-generator');
 const { interpreter } = require('../__test__/support/oracle');
 
 const ENGINES = {
@@ -22,12 +24,12 @@ const { values } = parseArgs({
     engines: text('interpreter,cpu,cpu-f64'),
     from: text('0'),
     count: text('1000'),
-    loops: { type: 'boolean' },
+    kind: text('kernels'),
   },
 });
 const gpus = values.engines.split(',').map((name) => ENGINES[name]());
 
-const check = values.loops ? checkRandomLoops : checkRandomKernel;
+const check = { kernels: checkRandomKernel, loops: checkRandomLoops, pipelines: checkRandomPipeline }[values.kind];
 const problems = [];
 for (let index = 0; index < Number(values.count); index++) {
   const problem = check(Number(values.from) + index, gpus);

@@ -8,6 +8,7 @@ const GENERATED_CODE = [
   'corpus',
   'data-in-place',
   'examples',
+  'groups',
   'limits',
   'loops',
   'math',

@@ -7,6 +7,7 @@ pub mod glsl;
 pub mod ir;
 mod math;
 pub mod passes;
+pub mod schedule;
 mod signature;
 #[cfg(test)]
 mod tests;

@@ -128,15 +128,19 @@ unsafe fn copy_by_fours(request: &Request, source: *const u32, panel: &mut [u32]
     if request.by_iteration != 1 {
         return 0;
     }
-    for lane in (0..lanes).step_by(4) {
-        let rows = [0, 1, 2, 3].map(|row| request.offset_of(0, lane + row));
-        // Each piece is four iterations.
-        for (index, piece) in panel.chunks_exact_mut(lanes).enumerate() {
-            let [mut a, mut b, mut c, mut d] = rows.map(|row| load(row + 4 * index));
-            // SAFETY: every x86-64 processor has SSE.
-            unsafe { _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
-            for (iteration, four) in [a, b, c, d].into_iter().enumerate() {
-                piece[(iteration * lanes + lane) / 4] = four;
+    // This many iterations at a time, so that their part of the panel stays in the first cache.
+    const RUN: usize = 32;
+    for (run, part) in panel.chunks_mut(RUN * lanes / 4).enumerate() {
+        for lane in (0..lanes).step_by(4) {
+            let rows = [0, 1, 2, 3].map(|row| request.offset_of(run * RUN, lane + row));
+            // Each piece is four iterations.
+            for (index, piece) in part.chunks_exact_mut(lanes).enumerate() {
+                let [mut a, mut b, mut c, mut d] = rows.map(|row| load(row + 4 * index));
+                // SAFETY: every x86-64 processor has SSE.
+                unsafe { _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
+                for (iteration, four) in [a, b, c, d].into_iter().enumerate() {
+                    piece[(iteration * lanes + lane) / 4] = four;
+                }
             }
         }
     }

@@ -3,12 +3,12 @@
 use super::atomics::{self, Mailbox, Shared};
 use super::delivery::{interleave, is_stored_in_place, lane_bytes, reduce};
 use super::emit::{SERVICES, Service};
+use super::kernel::{Body, Compiled, CpuKernel};
 use super::lanes::Plan;
 use super::packing::{self, Packer};
 use super::storage::HostStorage;
 use super::tiles::Tile;
 use super::vectorize::{END, FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
-use super::{Body, Compiled, CpuKernel};
 use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
@@ -19,7 +19,7 @@ use std::ptr::null;
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
 const SCRATCH_CELLS: usize = 512;
 
-/// What all threads of a run share. Only `run_unchecked` makes one, from a call that fits the program.
+/// What all threads of a run share. Only `run_cells` makes one, from a call that fits the program.
 pub(super) struct Job<'a> {
     pub kernel: &'a CpuKernel,
     pub params: &'a [f64],

@@ -5,6 +5,7 @@ use super::rows::{Job, Worker};
 use super::tiles::Tiles;
 use crate::engine::Few;
 use crate::error::Result;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -28,17 +29,17 @@ pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let cells = job.shape.iter().product::<usize>();
     let is_small = (cells as f64) * job.kernel.cost < 2.0 * WORK_PER_THREAD;
     if is_small && job.kernel.stacked.is_none() {
-        run_here(job, cells)
+        run_here(job, 0..cells)
     } else {
         run_in_pieces(job, cells, may_use_threads)
     }
 }
 
 #[inline]
-fn run_here(job: &Job, cells: usize) -> Result<Few<f64>> {
+pub(super) fn run_here(job: &Job, cells: Range<usize>) -> Result<Few<f64>> {
     let mut worker = Worker::new(job);
     worker.prepare()?;
-    worker.run(0..cells)
+    worker.run(cells)
 }
 
 fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f64>> {
@@ -57,7 +58,7 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
         return Ok(Few::new());
     }
     if threads == 1 && !reduces && cells <= LONGEST_PIECE {
-        return run_here(job, cells);
+        return run_here(job, 0..cells);
     }
     let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD });
     let count = cells.div_ceil(piece);

@@ -73,6 +73,10 @@ impl Storage for HostStorage {
     fn on_host(&self) -> Option<&[u8]> {
         Some(self.bytes())
     }
+
+    fn on_host_mut(&mut self) -> Option<&mut [u8]> {
+        Some(self.bytes_mut())
+    }
 }
 
 /// One core cannot use all of the memory's bandwidth, and the event loop may be waiting for this.

@@ -1,8 +1,9 @@
 //! One run of a compiled program, and the check that keeps generated code inside its buffers.
 
-use super::{Attempt, Destination, Executable, Input, Stop, Uniform};
+use super::{Attempt, Destination, Executable, Failure, Input, Stop, Uniform};
 use crate::compiler::ir::{Buffer, BufferKind, Extent, Interface, ParamId};
 use crate::error::{Code, Error, Result};
+use std::ops::Range;
 
 const MAX_ELEMENTS: u32 = i32::MAX as u32;
 
@@ -53,8 +54,8 @@ impl Call<'_, '_> {
     }
 
     /// Whether the parameters are in the ranges that the program was compiled for, and every buffer
-    /// has the size that they state.
-    fn fits(&self, interface: &Interface) -> Result<bool> {
+    /// has the size that they state. With `part`, the outputs hold only those cells.
+    fn fits(&self, interface: &Interface, part: Option<&Range<usize>>) -> Result<bool> {
         let mut ranges = interface.params.iter().zip(self.params);
         if interface.params.len() != self.params.len()
             || !ranges.all(|(range, param)| range.includes(*param) || (range.nan && param.is_nan()))
@@ -62,6 +63,10 @@ impl Call<'_, '_> {
             return Ok(false);
         }
         let cells = element_count(self.params[..3].iter().copied(), 1)?;
+        if part.is_some_and(|part| part.end > cells) {
+            return Ok(false);
+        }
+        let cells = part.map_or(cells, Range::len);
         let mut destinations = self.outputs.iter();
         let mut fits = interface.outputs.iter().all(|output| {
             destinations.next().is_some_and(|destination| destination.holds(output.size(cells), output.element.size()))
@@ -90,14 +95,27 @@ impl Destination<'_> {
     }
 }
 
+#[cold]
+fn misfit() -> Failure {
+    Code::Argument.error("an array changed its size, or was detached, while the arguments were being read").into()
+}
+
+/// The only safe ways to run a program.
 impl dyn Executable {
-    /// The only safe way to run a program.
     pub fn run(&self, call: Call<'_, '_>) -> Attempt<()> {
-        if !call.fits(self.interface())? {
-            let message = "an array changed its size, or was detached, while the arguments were being read";
-            return Err(Code::Argument.error(message).into());
+        if !call.fits(self.interface(), None)? {
+            return Err(misfit());
         }
         // SAFETY: the call has just been checked against this program's interface.
         unsafe { self.run_unchecked(call) }
+    }
+
+    /// Makes only `cells`, on this thread. The call's output holds just those.
+    pub fn run_part(&self, call: Call<'_, '_>, cells: Range<usize>) -> Attempt<()> {
+        if self.footprints().is_none() || !call.fits(self.interface(), Some(&cells))? {
+            return Err(misfit());
+        }
+        // SAFETY: both conditions have just been checked.
+        unsafe { self.run_part_unchecked(call, cells) }
     }
 }

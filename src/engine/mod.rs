@@ -11,11 +11,12 @@ pub use shared::SharedMemory;
 pub use stop::Stop;
 
 use crate::compiler::Features;
-use crate::compiler::analysis::LOOP_LIMIT;
+use crate::compiler::analysis::{Footprints, LOOP_LIMIT};
 use crate::compiler::ir::{BufferId, Constant, Interface, Program, Scalar, Trap};
 use crate::error::{Code, Error, Result};
 use std::any::Any;
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicI32;
 
@@ -76,6 +77,17 @@ pub trait Executable: Send + Sync {
     /// The call must fit `interface`, as `run` checks.
     unsafe fn run_unchecked(&self, call: Call<'_, '_>) -> Attempt<()>;
 
+    /// What its cells read, if it can run in parts: it has one output, changes no array, and cannot fail.
+    fn footprints(&self) -> Option<&Footprints> {
+        None
+    }
+
+    /// # Safety
+    /// It must have `footprints`, and the call must fit `interface` and `cells`, as `run_part` checks.
+    unsafe fn run_part_unchecked(&self, _: Call<'_, '_>, _cells: Range<usize>) -> Attempt<()> {
+        Err(Failure::Unsupported("the engine runs only whole outputs".into()))
+    }
+
     /// Whether a run that is not stopped either changes nothing or gets to its end. If so, it takes
     /// `Destination::Words`. This does all the compiling that the run might need.
     fn is_sure_to_finish(&self, _: &Stop) -> Result<bool> {
@@ -110,6 +122,10 @@ pub trait Storage: Any + Send + Sync {
 
     /// The contents, if they are in the host's memory.
     fn on_host(&self) -> Option<&[u8]> {
+        None
+    }
+
+    fn on_host_mut(&mut self) -> Option<&mut [u8]> {
         None
     }
 }

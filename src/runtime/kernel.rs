@@ -37,6 +37,11 @@ pub(super) struct Variant {
 }
 
 impl Variant {
+    /// What it was compiled to for the kernel's device, if it has been.
+    pub fn on_own_device(&self) -> Option<&(dyn Executable + 'static)> {
+        self.executables[0].get()?.as_deref().ok()
+    }
+
     #[inline]
     pub fn accepts(&self, params: &[f64]) -> bool {
         params.len() == self.assumptions.len()

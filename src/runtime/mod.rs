@@ -1,8 +1,10 @@
 //! Chooses devices, keeps compiled programs, and falls back. It knows nothing of Node.
 
 mod assumptions;
+mod bands;
 mod change;
 mod devices;
+mod groups;
 mod item;
 mod kernel;
 mod layout;

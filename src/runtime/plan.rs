@@ -93,17 +93,23 @@ impl Plan<'_> {
         sources().for_each(|source| uses_left[source.value] += 1);
         let values = given.into_iter().map(|item| vec![item]).collect();
         let (mut run, mut fallback) = (Run { values, uses_left, wanted }, None);
-        for step in &steps {
+        let mut rest = &steps[..];
+        while let Some(step) = rest.first() {
             stop.check()?;
             let (stage, first_result) = (&stages[step.stage], run.values.len());
-            if steps.len() > 1 {
-                run.upload(step, stage)?;
-            }
             let watch = Watch { stop, timeout: stage.timeout, is_abandoned: None, may_use_threads };
-            fallback = run.step(step, stage, watch)?.or(fallback);
-            step.inputs.iter().for_each(|source| run.uses_left[source.value] -= 1);
+            let grouped = run.group(rest, &stages, watch)?;
+            if grouped.is_none() {
+                if steps.len() > 1 {
+                    run.upload(step, stage)?;
+                }
+                fallback = run.step(step, stage, watch)?.or(fallback);
+            }
+            let done = rest.split_off(..grouped.unwrap_or(1)).expect("a group is some of the steps");
+            let read = || done.iter().flat_map(|step| &step.inputs).map(|source| source.value);
+            read().for_each(|value| run.uses_left[value] -= 1);
             // What is freed goes to the engine's pool, and so is the next step's result.
-            for value in step.inputs.iter().map(|source| source.value).chain(first_result..run.values.len()) {
+            for value in read().chain(first_result..run.values.len()) {
                 if run.uses_left(value) == 0 {
                     run.values[value].clear();
                 }
@@ -114,20 +120,20 @@ impl Plan<'_> {
     }
 }
 
-struct Run<'a> {
+pub(super) struct Run<'a> {
     /// A result that is an object has an item for each field.
-    values: Vec<Vec<Item<'a>>>,
+    pub values: Vec<Vec<Item<'a>>>,
     uses_left: Vec<usize>,
     wanted: Vec<Wanted<'a>>,
 }
 
 impl<'a> Run<'a> {
-    fn uses_left(&self, value: usize) -> usize {
+    pub fn uses_left(&self, value: usize) -> usize {
         self.uses_left.get(value).copied().unwrap_or(0)
     }
 
     /// The position of `source` among the items of its value.
-    fn position(&self, Source { value, field }: &Source) -> Result<usize> {
+    pub fn position(&self, Source { value, field }: &Source) -> Result<usize> {
         let items = self.values.get(*value).ok_or_else(|| Code::Argument.error("a step comes before its input"))?;
         items.iter().position(|item| item.field == *field).ok_or_else(|| {
             Code::Argument.error(match field {
@@ -186,7 +192,6 @@ impl<'a> Run<'a> {
         Ok(ran.fallback)
     }
 
-    /// A result that nothing needs but the caller goes straight to the caller's array.
     fn targets<'t>(&mut self, selected: &Selected, first_result: usize, numbers: &'t mut [f64]) -> Few<Target<'t>>
     where
         'a: 't,
@@ -197,20 +202,24 @@ impl<'a> Run<'a> {
             if output.reduce.is_some() {
                 return Target::Host(bytemuck::bytes_of_mut(number));
             }
-            let (value, position) = (first_result + part, index - names.partition_point(|(name, _)| name.part < part));
-            let is_used_once = self.uses_left(value) == 1;
-            let is_whole_value = |wanted: &&mut Wanted| wanted.source.value == value && wanted.source.field.is_none();
-            match self.wanted.iter_mut().find(is_whole_value).map(|wanted| &mut wanted.delivery) {
-                Some(Delivery::Read(arrays))
-                    if is_used_once
-                        && arrays.get(position).is_some_and(|array| array.len() == selected.size_of(output)) =>
-                {
-                    Target::Host(std::mem::take(&mut arrays[position]))
-                }
-                _ => Target::Texture(None),
-            }
+            let position = index - names.partition_point(|(name, _)| name.part < part);
+            self.target(first_result + part, position, selected.size_of(output))
         };
         numbers.iter_mut().enumerate().map(target).collect()
+    }
+
+    /// A result that nothing needs but the caller goes straight to the caller's array.
+    pub fn target(&mut self, value: usize, position: usize, size: usize) -> Target<'a> {
+        let is_used_once = self.uses_left(value) == 1;
+        let is_whole_value = |wanted: &&mut Wanted| wanted.source.value == value && wanted.source.field.is_none();
+        match self.wanted.iter_mut().find(is_whole_value).map(|wanted| &mut wanted.delivery) {
+            Some(Delivery::Read(arrays))
+                if is_used_once && arrays.get(position).is_some_and(|array| array.len() == size) =>
+            {
+                Target::Host(std::mem::take(&mut arrays[position]))
+            }
+            _ => Target::Texture(None),
+        }
     }
 
     /// Gives an item what `Atomics` made of it, and shows that in the other views of the same memory.

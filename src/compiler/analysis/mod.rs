@@ -2,6 +2,7 @@
 
 mod demand;
 mod fact;
+mod footprint;
 mod induction;
 mod ranges;
 mod transfer;
@@ -9,6 +10,7 @@ mod work;
 
 pub use demand::{feeding, params_used_as_integers, sometimes_whole};
 pub use fact::{Fact, Kind};
+pub use footprint::Footprints;
 pub use ranges::{Ranges, Stage};
 pub use work::{WorstCase, work};
 
