@@ -19,25 +19,51 @@ const sameMemory = () =>
   badArgument('an array that `Atomics` changes and another input are the same memory; pass it once, or pass a copy');
 
 /**
- * A kernel would not see its own changes under a second name, so that is refused.
+ * Why `Atomics` cannot change one of a call's arrays, if it cannot. A kernel would not see its own
+ * changes under a second name, so that is refused.
+ * @param {Operand[]} arrays
+ * @param {number} position
+ */
+function refusalOf(arrays, position) {
+  const target = arrays[position];
+  const isOwn = target instanceof Intermediate;
+  if (!isOwn && !target?.origin)
+    return badArgument('`Atomics` can change only an Int32Array or a Uint32Array, not a plain array or a Texture');
+  for (let index = 0; index < arrays.length; index++) {
+    const other = arrays[index];
+    if (index === position) continue;
+    if (other === target) return sameMemory();
+    if (isOwn || !target.origin) continue;
+    const span = spanOf(target.origin);
+    if ((other.origin && overlap(span, spanOf(other.origin))) || copiesFrom(other, span)) return sameMemory();
+  }
+  return null;
+}
+
+/**
  * @param {Operand[]} operands Those of one call.
  * @param {number[]} written Positions among the arrays.
+ * @returns {Error | null} The reason for refusing the call, if there is one.
+ */
+function findRefusal(operands, written) {
+  if (written.length === 0) return null;
+  const arrays = [];
+  for (let index = 0; index < operands.length; index++) if (operands[index].shape) arrays.push(operands[index]);
+  let refusal = null;
+  for (let index = 0; index < written.length; index++) refusal ??= refusalOf(arrays, written[index]);
+  return refusal;
+}
+
+/**
+ * @param {Operand[]} operands
+ * @param {number[]} written
  * @returns {Operand[]} Those that are written.
  */
 function checkWritten(operands, written) {
-  if (written.length === 0) return [];
+  const refusal = findRefusal(operands, written);
+  if (refusal) throw refusal;
   const arrays = operands.filter(({ shape }) => shape !== null);
-  return Array.from(written, (position) => {
-    const [target, others] = [arrays[position], arrays.toSpliced(position, 1)];
-    if (others.includes(target)) throw sameMemory();
-    if (target instanceof Intermediate) return target;
-    if (!target.origin)
-      throw badArgument('`Atomics` can change only an Int32Array or a Uint32Array, not a plain array or a Texture');
-    const span = spanOf(target.origin);
-    if (others.some((other) => (other.origin && overlap(span, spanOf(other.origin))) || copiesFrom(other, span)))
-      throw sameMemory();
-    return target;
-  });
+  return Array.from(written, (position) => arrays[position]);
 }
 
 /**
@@ -71,4 +97,4 @@ function findTargets({ given, steps }) {
   return targets;
 }
 
-module.exports = { checkWritten, findTargets };
+module.exports = { checkWritten, findRefusal, findTargets };

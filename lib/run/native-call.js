@@ -6,7 +6,7 @@ const { ELEMENTS, allocateToFill, product } = require('../data/arrays');
 const { Slot } = require('../data/slot');
 const { giveBackSpare, takeSpare } = require('../data/spares');
 const { fromAddon } = require('../errors');
-const { checkWritten } = require('./atomics');
+const { checkWritten, findRefusal } = require('./atomics');
 const { partCount, shapeOfResult, staysOnDevice } = require('./call');
 const { finishChanges } = require('./ledger');
 const { mostSignatureWords, sharedWords, writeSignature } = require('./words');
@@ -120,8 +120,9 @@ function runCall(call, target) {
   program.useUniforms(call.uniforms);
 
   // Taking the last call's layout saves a call into the addon, which says if that was wrong.
-  const guess = program.usage.usesAtomics ? null : program.layout;
-  if (guess !== null && (target === null || target.array.length === flatLength(call, guess))) {
+  const guess = program.layout;
+  const suitsGuess = guess !== null && (target === null || target.array.length === flatLength(call, guess));
+  if (suitsGuess && findRefusal(inputs, guess.written) === null) {
     const outcome = attempt(call, guess, target);
     if (outcome !== null) return outcome;
     random.takeBack(2);

@@ -1,7 +1,8 @@
 //! `Atomics` on the CPU. Generated code leaves its lanes in a mailbox, and calls `serve`.
 
 use crate::compiler::ir::{Atomic, AtomicOp, BufferId, Program, Stmt};
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// The most cells that a step can have. The mailbox has room for no more, so `emit` refuses them.
 pub const MAX_LANES: usize = 128;
@@ -64,7 +65,13 @@ impl<'a> Mailbox<'a> {
     fn serve(&mut self, request: usize) {
         let (Target { words, tally }, op) = (&mut self.targets[request >> 11], OPS[request >> 8 & 7]);
         let [indices, operands, expected] = &mut self.lanes;
-        let lanes = indices[..request & 255].iter_mut().zip(operands.iter().copied());
+        let indices = &mut indices[..request & 255];
+        if words.len() > LONGEST_TALLY {
+            // An atomic change waits for its cache line before the next can start. Plain reads wait together.
+            let read = |index: &i32| words.get(*index as usize).map_or(0, |word| word.load(Relaxed));
+            std::hint::black_box(indices.iter().map(read).fold(0, i32::wrapping_add));
+        }
+        let lanes = indices.iter_mut().zip(operands.iter().copied());
         if !tally.is_empty() {
             for (index, operand) in lanes {
                 if let Some(count) = tally.get_mut(*index as usize) {

@@ -48,14 +48,12 @@ impl Search<'_> {
         for stmt in &block.stmts {
             let is_constant = self.examine(stmt, &mut Vec::new());
             match stmt {
-                // The math library's loops are for rare arguments.
-                Stmt::Loop(each) if is_constant && each.site.is_some() => {
-                    self.loops.push(each.exit);
+                Stmt::Loop(each) if is_constant => {
+                    // The math library's loops are for rare arguments, and not worth the variables.
+                    self.loops.extend(each.site.map(|_| each.exit));
                     continue;
                 }
-                Stmt::Loop(each) => {
-                    [each.repeat, each.exit].into_iter().for_each(|label| self.mark(label, is_constant))
-                }
+                Stmt::Loop(each) => [each.repeat, each.exit].into_iter().for_each(|label| self.mark(label, false)),
                 Stmt::Scope(label, _) => self.mark(*label, is_constant),
                 _ => {}
             }
@@ -76,8 +74,8 @@ impl Search<'_> {
     }
 
     /// Whether `stmt` uses only constants of the row, changes no memory, and jumps only to its own
-    /// labels and those in `inner`. It supposes that a loop's variables are constants too, which
-    /// holds if the answer is yes. Otherwise `find_in` takes that back.
+    /// labels and those in `inner`. It counts a loop's own variables as constants, since every cell
+    /// would take them through the same values. If the answer is no, `find_in` takes that back.
     fn examine(&mut self, stmt: &Stmt, inner: &mut Vec<Label>) -> bool {
         let (labels, body) = match stmt {
             Stmt::Let(value) => {
