@@ -16,7 +16,7 @@ use super::analysis::Footprints;
 use std::ops::Range;
 
 /// A smaller result stays in cache by itself.
-pub const LEAST_BYTES: usize = 4 << 20;
+pub const LEAST_CELLS: usize = 1_000_000;
 /// The steps' parts of one band share the second cache with the group's inputs and its result.
 const BAND_BYTES: usize = 384 << 10;
 /// With more work than this for each byte that is passed on, memory is not what the steps wait for.
@@ -57,8 +57,12 @@ impl Member<'_> {
         self.row_cells() * self.cell_bytes
     }
 
+    fn cells(&self) -> usize {
+        self.rows() * self.row_cells()
+    }
+
     pub fn bytes(&self) -> usize {
-        self.rows() * self.row_bytes()
+        self.cells() * self.cell_bytes
     }
 
     /// The rows of each producer that `rows` of this step read.
@@ -129,8 +133,8 @@ pub struct Schedule {
 pub fn schedule(members: &[Member], threads: usize) -> Option<Schedule> {
     let (last, inner) = members.split_last()?;
     let passed_on: usize = inner.iter().map(Member::bytes).sum();
-    let work: f64 = members.iter().map(|member| (member.rows() * member.row_cells()) as f64 * member.work).sum();
-    if inner.iter().all(|member| member.bytes() < LEAST_BYTES) || work > MOST_WORK_PER_BYTE * passed_on as f64 {
+    let work: f64 = members.iter().map(|member| member.cells() as f64 * member.work).sum();
+    if inner.iter().all(|member| member.cells() < LEAST_CELLS) || work > MOST_WORK_PER_BYTE * passed_on as f64 {
         return None;
     }
     // What a stripe makes before its first row, which the stripe above it makes too.

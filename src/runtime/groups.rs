@@ -8,7 +8,7 @@ use super::item::{Item, Memory};
 use super::kernel::Variant;
 use super::plan::{Run, Stage, Step};
 use super::{DeviceKind, Selected, Target, Texture, Watch};
-use crate::compiler::schedule::{LEAST_BYTES, Member, reads_nearby, schedule};
+use crate::compiler::schedule::{LEAST_CELLS, Member, reads_nearby, schedule};
 use crate::cpu::{prefer_huge_pages, thread_count};
 use crate::engine::{Executable, Failure, Few, Input};
 use crate::error::Result;
@@ -53,9 +53,9 @@ impl<'a> Run<'a> {
     /// Runs a group from the first of `steps` on, if there is one, and gives how many steps it had.
     pub fn group(&mut self, steps: &[Step], stages: &[Stage], watch: Watch) -> Result<Option<usize>> {
         let steps = &steps[..steps.len().min(MOST_STEPS)];
-        // A cell seldom has more than four floats.
-        let may_be_large = |step: &Step| step.first_params[..3].iter().product::<f64>() * 16.0 >= LEAST_BYTES as f64;
-        if !steps[..steps.len() - 1].iter().any(may_be_large) {
+        // Looking ahead would show in the time of smaller steps.
+        let is_large = |step: &Step| step.first_params[..3].iter().product::<f64>() >= LEAST_CELLS as f64;
+        if !steps[..steps.len() - 1].iter().any(is_large) {
             return Ok(None);
         }
         let first_result = self.values.len();
