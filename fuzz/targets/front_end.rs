@@ -13,7 +13,9 @@ mod error;
 use compiler::analysis::Fact;
 use compiler::front::{FunctionSource, Module, Source, lower};
 use compiler::ir::{Element, ParamId, Reduction};
-use compiler::{Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack};
+use compiler::{
+    Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack,
+};
 use libfuzzer_sys::fuzz_target;
 
 const EXTENT: f64 = 4.0;
