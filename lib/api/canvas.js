@@ -10,31 +10,43 @@ const { badArgument, describe, inThisRealm } = require('../errors');
  * @typedef {{ output: number[] | null, canvas: any }} Painter A kernel.
  */
 
-/** @type {WeakMap<Canvas, { kernel: Painter, picture: Picture }>} Kernels that share a canvas show the last picture drawn. */
-const shown = new WeakMap();
+/** @type {(canvas: Canvas, kernel: Painter, picture: Picture) => void} */
+let show;
 
 /** The picture of a kernel. */
 class Canvas {
+  /** Kernels that share a canvas show the last picture drawn. */
+  #shown;
+
   /**
    * @param {Painter} kernel
    * @param {Picture} picture
    */
   constructor(kernel, picture) {
-    shown.set(this, { kernel, picture });
-    ownCanvases.set(this, (what) => this.#read(what));
+    this.#shown = { kernel, picture };
+    ownCanvases.set(this, Canvas.#read);
   }
 
-  /** @param {string} what */
-  #read(what) {
-    return /** @type {{ picture: Picture }} */ (shown.get(this)).picture.read(what);
+  static {
+    show = (canvas, kernel, picture) => {
+      canvas.#shown = { kernel, picture };
+    };
+  }
+
+  /**
+   * @param {Canvas} canvas
+   * @param {string} what
+   */
+  static #read(canvas, what) {
+    return canvas.#shown.picture.read(what);
   }
 
   get width() {
-    return shown.get(this)?.kernel.output?.[0] ?? 0;
+    return this.#shown.kernel.output?.[0] ?? 0;
   }
 
   get height() {
-    return shown.get(this)?.kernel.output?.[1] ?? 1;
+    return this.#shown.kernel.output?.[1] ?? 1;
   }
 
   /**
@@ -47,7 +59,7 @@ class Canvas {
         `toBuffer writes only 'image/png', not ${describe(type)}; for other formats, give getPixels() to an image library`,
       );
     }
-    const { values, shape } = this.#read('the canvas');
+    const { values, shape } = Canvas.#read(this, 'the canvas');
     const [height, width] = shape.extents;
     return inThisRealm(() => encodePng(values, width, height, 8 * shape.element.size));
   }
@@ -60,7 +72,7 @@ class Canvas {
  */
 function showPicture(kernel, picture) {
   const { canvas } = kernel;
-  if (canvas instanceof Canvas) return void shown.set(canvas, { kernel, picture });
+  if (canvas instanceof Canvas) return show(canvas, kernel, picture);
   const context = canvas?.getContext?.('2d');
   if (typeof context?.putImageData !== 'function') return;
   const { values, shape } = toRgba(picture.read('the canvas'), ELEMENTS.Uint8ClampedArray);

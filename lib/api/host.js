@@ -1,26 +1,16 @@
 'use strict';
 // What stands behind a `GPU`: its device, and its kernels and pipelines, which it lists without keeping them alive.
-const { listOwners, memoryUsageOf } = require('../addon');
+const { createSlot, listOwners, memoryUsageOf } = require('../addon');
 const { Slot } = require('../data/slot');
 const { deviceOf } = require('./context');
 
 let joined = 0;
 
-/** An empty slot, which the addon can list for as long as its member lives. */
-class Membership extends Slot {
-  order = joined++;
-
-  /**
-   * @param {number} group
-   * @param {object} member
-   */
-  constructor(group, member) {
-    super(group);
-    this.member = member;
-  }
-}
-
-/** @type {WeakMap<object, Membership>} */
+/**
+ * For each kernel and pipeline, an empty slot by which the addon lists it for as long as it lives.
+ * A value must not refer to its key: V8's quick collections would then keep both, and the heap would grow.
+ * @type {WeakMap<object, { slot: Slot, order: number }>}
+ */
 const memberships = new WeakMap();
 /** @type {WeakMap<object, Host>} By `GPU`. */
 const hosts = new WeakMap();
@@ -42,7 +32,8 @@ class Host {
 
   /** @param {object} member */
   add(member) {
-    memberships.set(member, new Membership(this.group, member));
+    const slot = new Slot(this.group, { slot: createSlot(member, this.group, false) });
+    memberships.set(member, { slot, order: joined++ });
   }
 
   /**
@@ -51,8 +42,9 @@ class Host {
    * @returns {T[]} Oldest first.
    */
   list(Class) {
-    const all = Array.from(listOwners(this.group)).filter((owner) => owner instanceof Membership);
-    return all.sort((a, b) => a.order - b.order).flatMap(({ member }) => (member instanceof Class ? [member] : []));
+    const orderOf = (/** @type {object} */ member) => memberships.get(member)?.order ?? 0;
+    const all = Array.from(listOwners(this.group)).sort((a, b) => orderOf(a) - orderOf(b));
+    return all.flatMap((member) => (member instanceof Class ? [member] : []));
   }
 
   memoryUsage() {
@@ -67,7 +59,7 @@ function hostOf(gpu) {
 
 /** @param {object} member A kernel or a pipeline, which its `GPU` then no longer lists. */
 function leaveHost(member) {
-  memberships.get(member)?.release();
+  memberships.get(member)?.slot.release();
   memberships.delete(member);
 }
 

@@ -11,7 +11,7 @@ const { PIXELS, VECTORS } = require('./shapes');
  * @typedef {{ values: TypedArray, shape: import('./shapes').Shape }} Pixels The extents end with height, width and channels.
  */
 
-/** @type {WeakMap<object, (what: string) => Pixels>} How each kernel's own canvas gives its pixels. */
+/** @type {WeakMap<object, (canvas: any, what: string) => Pixels>} How each kernel's own canvas gives its pixels. */
 const ownCanvases = new WeakMap();
 
 /** By the number of channels. */
@@ -101,7 +101,7 @@ function samplesOf(data, depth, what) {
  */
 function pixelsOf(image, what) {
   const readOwn = ownCanvases.get(image);
-  if (readOwn) return readOwn(what);
+  if (readOwn) return readOwn(image, what);
   const { width, height, data, channels = 4, depth, format, hasAlpha } = unwrap(image, what);
   const { values, element } = samplesOf(data, depth, what);
   if (channels === 5 || (channels === 4 && hasAlpha === false && format === 'raw'))

@@ -3,13 +3,29 @@
 use super::pool;
 use crate::engine::{Input, Spares, Storage, lock, zeroed};
 use crate::error::Result;
-use std::ops::Range;
+use memmap2::MmapMut;
+use std::ops::{DerefMut, Range};
 use std::sync::{Mutex, MutexGuard};
 
 const CACHE_LINE: usize = 64;
 
-fn spare() -> MutexGuard<'static, Spares<Vec<u8>>> {
-    static SPARE: Mutex<Spares<Vec<u8>>> = Mutex::new(Spares::new());
+/// Larger textures get a mapping of their own. In the allocator's heap, small allocations land in
+/// the holes that they leave, and a loop that forgets textures keeps several times their memory.
+const LARGEST_IN_HEAP: usize = 256 << 10;
+
+type Allocation = Box<dyn DerefMut<Target = [u8]> + Send + Sync>;
+
+fn allocate(bytes: usize) -> Result<Allocation> {
+    if bytes > LARGEST_IN_HEAP
+        && let Ok(mapping) = MmapMut::map_anon(bytes)
+    {
+        return Ok(Box::new(mapping));
+    }
+    Ok(Box::new(zeroed(bytes)?))
+}
+
+fn spare() -> MutexGuard<'static, Spares<Allocation>> {
+    static SPARE: Mutex<Spares<Allocation>> = Mutex::new(Spares::new());
     lock(&SPARE)
 }
 
@@ -18,7 +34,7 @@ pub fn pooled_bytes() -> usize {
 }
 
 pub struct HostStorage {
-    allocation: Vec<u8>,
+    allocation: Allocation,
     /// Starts on a cache line, so that no vector straddles two.
     used: Range<usize>,
 }
@@ -26,9 +42,9 @@ pub struct HostStorage {
 impl HostStorage {
     pub fn new(bytes: usize) -> Result<Self> {
         let reused = spare().take(bytes + CACHE_LINE);
-        let mut allocation = reused.map_or_else(|| zeroed(bytes + CACHE_LINE), Ok).or_else(|_| {
+        let mut allocation = reused.map_or_else(|| allocate(bytes + CACHE_LINE), Ok).or_else(|_| {
             drop(spare().take_all());
-            zeroed(bytes + CACHE_LINE)
+            allocate(bytes + CACHE_LINE)
         })?;
         prefer_huge_pages(&mut allocation);
         let start = allocation.as_ptr().align_offset(CACHE_LINE);
@@ -46,8 +62,9 @@ impl HostStorage {
 
 impl Drop for HostStorage {
     fn drop(&mut self) {
+        let allocation = std::mem::replace(&mut self.allocation, Box::new(Vec::new()));
         // Bound to a name, so that it is freed after the lock is.
-        let _evicted = spare().put(self.allocation.len(), std::mem::take(&mut self.allocation));
+        let _evicted = spare().put(allocation.len(), allocation);
     }
 }
 
