@@ -11,11 +11,12 @@ pub mod schedule;
 mod signature;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+pub mod text_tests;
 
 pub use signature::{Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision};
 
 use crate::error::{Code, Result};
-use analysis::Stage;
 use ir::Program;
 
 /// Runs `work` on a stack that holds the deepest nesting that the limits let through.
@@ -27,11 +28,11 @@ pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
 /// Turns the front end's program into one in machine types, with every loop certain to end.
 pub fn optimize(source: &Program, precision: Precision, features: Features) -> Result<Program> {
     // The second round sees the constants that unrolling made.
-    let program = passes::simplify(&passes::simplify(source, Stage::Source), Stage::Source);
+    let program = passes::simplify(&passes::simplify(source));
     let program = passes::narrow(&passes::guard_loops(program), precision, features);
-    let mut program = passes::simplify(&program, Stage::Machine);
+    let mut program = passes::simplify(&program);
     if precision == Precision::Single && features.mul_add != MulAdd::Absent {
-        program = passes::fuse(&program);
+        program = passes::join_mul_adds(&program);
     }
     verified(passes::expand(&program, features))
 }

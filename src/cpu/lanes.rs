@@ -1,6 +1,6 @@
 //! Lane analysis: how each value differs between the adjacent cells of one step.
 
-use crate::compiler::analysis::{Ranges, Stage, feeding};
+use crate::compiler::analysis::{Ranges, feeding};
 use crate::compiler::ir::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl Analysis {
         let mut walk = Walk {
             program,
             plan,
-            ranges: Ranges::of(program, Stage::Machine),
+            ranges: Ranges::of(program),
             feeds_index: feeding(program, indices.collect(), |value| program.def(value).op.buffer().is_none()),
             from_join: program.defs.iter().map(|def| def.op == Op::Join).collect(),
             found: Analysis {

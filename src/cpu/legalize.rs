@@ -1,11 +1,11 @@
 //! Replaces the integer operations that vector units lack. It hides ranges, so it runs last.
 
-use crate::compiler::analysis::{Fact, Ranges, Stage};
+use crate::compiler::analysis::{Fact, Ranges};
 use crate::compiler::ir::*;
 use crate::compiler::passes::map_values;
 
-pub fn legalize(old: &Program, lanes: usize) -> Program {
-    let ranges = Ranges::of(old, Stage::Lanes(lanes));
+pub fn legalize(old: &Program) -> Program {
+    let ranges = Ranges::of(old);
     map_values(old, |map, value| {
         let def = old.def(value);
         let operand = |index: usize| (map.get(def.args[index]), ranges.fact(def.args[index]));

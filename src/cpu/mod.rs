@@ -10,6 +10,8 @@ mod lanes;
 mod legalize;
 mod masks;
 mod memory;
+#[cfg(test)]
+mod op_tests;
 mod packing;
 mod panels;
 mod pool;

@@ -15,7 +15,7 @@ use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
 use super::packing::AREA_WORDS;
 use super::stacking::by_row;
 use super::vectorize::Vectorizer;
-use crate::compiler::analysis::{Fact, Ranges, Stage};
+use crate::compiler::analysis::{Fact, Ranges};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Rewrite, flat_offset};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,8 +53,7 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
     if !program.body.any(&is_users_loop) {
         return found;
     }
-    let (ranges, by_row) =
-        (Ranges::of(program, Stage::Machine), (plan.rows > 1).then(|| by_row(program, plan.stack_axis)));
+    let (ranges, by_row) = (Ranges::of(program), (plan.rows > 1).then(|| by_row(program, plan.stack_axis)));
     let mut nested = FxHashSet::default();
     program.body.visit(&mut |stmt| {
         let Stmt::Loop(each) = stmt else { return };

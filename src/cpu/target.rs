@@ -20,6 +20,9 @@ pub enum Target {
 }
 
 impl Target {
+    #[cfg(test)]
+    pub const NAMES: [&str; 3] = ["avx512", "avx2", "cranelift"];
+
     /// The best for this processor, unless `GPURS_CPU_TARGET` names another.
     pub fn host() -> Result<Target> {
         let name = std::env::var("GPURS_CPU_TARGET").unwrap_or_default();
@@ -101,7 +104,7 @@ impl Target {
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
         let stacked = (plan.rows > 1).then(|| stack_rows(program, plan));
         let program = stacked.as_ref().unwrap_or(program);
-        let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan), plan.lanes))?;
+        let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan)))?;
         let code = match self {
             Target::X86(isa) => x86::assemble(*isa, &lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),

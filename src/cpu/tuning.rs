@@ -5,7 +5,7 @@ use super::lanes::{Analysis, Lanes, Layout, Plan};
 use super::panels::packed_loops;
 use super::stacking::rows_to_stack;
 use super::vectorize::row_shape;
-use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage, work};
+use crate::compiler::analysis::{LOOP_LIMIT, Ranges, work};
 use crate::compiler::ir::*;
 use std::collections::BTreeSet;
 
@@ -91,7 +91,7 @@ pub fn private_buffers(program: &Program) -> Vec<(BufferId, usize)> {
 /// The likely work of one cell.
 pub fn cost(program: &Program) -> f64 {
     const UNKNOWN_REPEATS: f64 = 256.0;
-    let ranges = Ranges::of(program, Stage::Machine);
+    let ranges = Ranges::of(program);
     1.0 + work(program, &program.body, &mut |each, once| {
         let proved = ranges.repeats(each).map(|repeats| repeats.most).filter(|most| *most != f64::from(LOOP_LIMIT));
         // The math library's loops are for rare arguments.

@@ -5,7 +5,7 @@ use super::lanes::{Analysis, Lanes, Layout, MAX_STRIDE, Plan};
 use super::masks::Masks;
 use super::panels::{PackedLoop, packed_loops};
 use super::row_constants::{self, Kept};
-use crate::compiler::analysis::{Fact, Stage, WorstCase};
+use crate::compiler::analysis::{Fact, WorstCase};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, checked_fetch, flat_offset, promote, rebuild, simplify};
 use rustc_hash::FxHashMap;
@@ -40,6 +40,7 @@ pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
     let analysis = Analysis::of(old, plan);
     let program = rebuild(old, |map| {
         let b = map.b;
+        b.set_stage(Stage::Lanes(plan.lanes));
         let largest =
             row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
         let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
@@ -86,7 +87,7 @@ pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
         b.jump(Program::ROOT, &[]);
     });
     // The second round sees the masks that the first found to be constant.
-    (0..2).fold(promote(&program), |program, _| simplify(&program, Stage::Lanes(plan.lanes)))
+    (0..2).fold(promote(&program), |program, _| simplify(&program))
 }
 
 /// A value with a stride is mapped to its first lane, and any other to all of its lanes.

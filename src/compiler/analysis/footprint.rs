@@ -5,7 +5,7 @@
 //! intervals for each question. Whatever else it uses, such as a loop's counter or a number from an
 //! array, may be anything that range analysis allows.
 
-use super::{Fact, Ranges, Stage, transfer};
+use super::{Fact, Ranges, transfer};
 use crate::compiler::ir::*;
 use std::ops::Range;
 
@@ -31,8 +31,7 @@ pub struct Footprints {
 impl Footprints {
     /// `program` has machine types, and reads its inputs with `Op::Load` alone.
     pub fn of(program: &Program) -> Footprints {
-        let (computed, ranges, buffers) =
-            (program.computed(), Ranges::of(program, Stage::Machine), &program.interface.buffers);
+        let (computed, ranges, buffers) = (program.computed(), Ranges::of(program), &program.interface.buffers);
         let is_followed = |value: Value| {
             let def = program.def(value);
             let is_whole = |value: &Value| !program.scalar(*value).is_float();

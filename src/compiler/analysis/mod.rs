@@ -11,7 +11,7 @@ mod work;
 pub use demand::{feeding, params_used_as_integers, sometimes_whole};
 pub use fact::{Fact, Kind};
 pub use footprint::Footprints;
-pub use ranges::{Ranges, Stage};
+pub use ranges::Ranges;
 pub use work::{WorstCase, work};
 
 /// A cell may spend this many iterations in loops that cannot be proved finite.

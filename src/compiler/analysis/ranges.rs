@@ -6,16 +6,7 @@ use super::{Fact, Kind, LOOP_LIMIT, transfer};
 use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Doubles stand for JavaScript's numbers, and loops that may not end will be guarded.
-    Source,
-    /// Only integers are followed, so that no proof depends on how a device rounds.
-    Machine,
-    /// As `Machine`, in lane IR with this many lanes. A range holds for all lanes, active or not.
-    Lanes(usize),
-}
-
+/// In lane IR, a range holds for all lanes, active or not.
 pub struct Ranges {
     facts: Vec<Fact>,
     /// Values that always equal one of their operands.
@@ -26,12 +17,11 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn of(program: &Program, stage: Stage) -> Ranges {
+    pub fn of(program: &Program) -> Ranges {
         let initial = |def: &Def| def.op.constant().map_or(Fact::NONE, |constant| Fact::exactly(constant.number()));
         let facts: Vec<Fact> = program.defs.iter().map(initial).collect();
         let mut walk = Walk {
             program,
-            stage,
             incoming: program.incoming(),
             here: facts.clone(),
             found: Ranges {
@@ -88,7 +78,6 @@ const MAX_ROUNDS: u32 = 32;
 
 struct Walk<'a> {
     program: &'a Program,
-    stage: Stage,
     incoming: Vec<Vec<Value>>,
     found: Ranges,
     /// `found.facts`, narrowed by the conditions that hold at this point.
@@ -181,7 +170,7 @@ impl Walk<'_> {
                         .for_each(|result| self.define(*result, Fact::of_scalar(self.program.scalar(*result))));
                 }
                 Stmt::Atomic(atomic) => atomic.result.into_iter().for_each(|result| self.define(result, Fact::I32)),
-                Stmt::Write { buffer, value, .. } if self.stage == Stage::Source && self.growing => {
+                Stmt::Write { buffer, value, .. } if self.program.stage == Stage::Source && self.growing => {
                     let (needed, scalar) = (self.refresh(*value, 1), self.program.scalar(*value));
                     self.changed |=
                         self.round <= MAX_ROUNDS && grow(&mut self.contents[buffer.index()], needed, scalar);
@@ -229,8 +218,9 @@ impl Walk<'_> {
             Some(repeats) => self.found.repeats.insert(each.repeat, repeats),
             None => self.found.repeats.remove(&each.repeat),
         };
-        let repeats =
-            proved.map(|repeats| repeats.most).or((self.stage == Stage::Source).then_some(f64::from(LOOP_LIMIT)));
+        let repeats = proved
+            .map(|repeats| repeats.most)
+            .or((self.program.stage == Stage::Source).then_some(f64::from(LOOP_LIMIT)));
 
         for (index, step) in steps.into_iter().enumerate() {
             let (param, first) = (params[index], first[index]);
@@ -276,7 +266,7 @@ impl Walk<'_> {
     fn compute(&mut self, value: Value, depth: usize) -> Fact {
         let program = self.program;
         let Def { op, args, ty } = *program.def(value);
-        if ty.scalar.is_float() && self.stage != Stage::Source {
+        if ty.scalar.is_float() && self.program.stage != Stage::Source {
             return Fact::ANY;
         }
         let param = |param: ParamId| program.interface.params[param.index()];
@@ -286,13 +276,15 @@ impl Walk<'_> {
                 return Fact { negative_zero: param(id).negative_zero && ty.scalar.is_float(), ..param(id) };
             }
             Op::Thread(axis) => return Fact::whole(0.0, param(ParamId::OUTPUT_SIZE[axis]).hi - 1.0),
-            Op::LaneIndex if let Stage::Lanes(lanes) = self.stage => return Fact::whole(0.0, lanes as f64 - 1.0),
+            Op::LaneIndex if let Stage::Lanes(lanes) = self.program.stage => {
+                return Fact::whole(0.0, lanes as f64 - 1.0);
+            }
             _ if let Some(buffer) = op.buffer() => {
                 let Buffer { kind, element, .. } = program.interface.buffer(buffer);
                 return match kind {
                     BufferKind::Table(_, range) => *range,
                     // Later, lanes that are switched off may read what no write has touched.
-                    BufferKind::Private if self.stage == Stage::Source && self.round <= MAX_ROUNDS => {
+                    BufferKind::Private if self.program.stage == Stage::Source && self.round <= MAX_ROUNDS => {
                         self.contents[buffer.index()].0
                     }
                     _ => Fact::of_element(*element),
@@ -381,7 +373,9 @@ impl Walk<'_> {
         match (op, outcome) {
             (Op::Not, _) => self.assume(args[0], !outcome, depth + 1),
             (Op::And, true) | (Op::Or, false) => args.iter().for_each(|arg| self.assume(*arg, outcome, depth + 1)),
-            _ if op.is_comparison() && (self.stage == Stage::Source || !self.program.scalar(args[0]).is_float()) => {
+            _ if op.is_comparison()
+                && (self.program.stage == Stage::Source || !self.program.scalar(args[0]).is_float()) =>
+            {
                 self.assume_comparison(op, args[0], args[1], outcome);
             }
             _ => {}

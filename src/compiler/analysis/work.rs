@@ -1,6 +1,6 @@
 //! How much one cell computes, roughly in machine instructions.
 
-use super::{Ranges, Stage};
+use super::Ranges;
 use crate::compiler::ir::{Block, Label, Loop, Program, Stmt};
 use rustc_hash::FxHashSet;
 
@@ -34,7 +34,7 @@ pub struct WorstCase {
 impl WorstCase {
     /// `program` is in machine types.
     pub fn of(program: &Program) -> Self {
-        let (ranges, mut long_loops) = (Ranges::of(program, Stage::Machine), FxHashSet::default());
+        let (ranges, mut long_loops) = (Ranges::of(program), FxHashSet::default());
         let work = work(program, &program.body, &mut |each, once| {
             let unproved = if each.site.is_some() { f64::INFINITY } else { LIBRARY_REPEATS };
             let total = once * ranges.repeats(each).map_or(unproved, |repeats| repeats.most + 1.0);

@@ -8,7 +8,7 @@ mod statements;
 mod traps;
 mod zeros;
 
-use super::analysis::{Ranges, Stage};
+use super::analysis::Ranges;
 use super::ir::*;
 use super::passes::{check_bounds, simplify};
 use super::verified;
@@ -56,10 +56,10 @@ pub struct Shader {
 
 pub fn generate(program: &Program, target: Target) -> Result<Shader> {
     let can_trap = traps::can_trap(&program.body);
-    let program = &verified(traps::report_as_results(&simplify(&check_bounds(program), Stage::Machine)))?;
+    let program = &verified(traps::report_as_results(&simplify(&check_bounds(program))))?;
     let interface = &program.interface;
     let computed = program.computed();
-    let ranges = Ranges::of(program, Stage::Machine);
+    let ranges = Ranges::of(program);
     let checks_loops = target.loop_budget.is_some_and(|budget| iterations(&program.body, &ranges) >= budget);
 
     let read: BTreeSet<BufferId> = computed.iter().filter_map(|value| program.def(*value).op.buffer()).collect();

@@ -5,6 +5,7 @@ use super::fold::fold;
 use super::*;
 use rustc_hash::FxHashMap;
 use std::cell::{Ref, RefCell};
+use tinyvec::ArrayVec;
 
 /// A block under construction.
 #[derive(Default)]
@@ -16,6 +17,7 @@ struct Open {
 
 #[derive(Default)]
 struct State {
+    stage: Stage,
     interface: Interface,
     defs: Vec<Def>,
     /// For each value, the index in `open` of the block that defines it.
@@ -46,8 +48,13 @@ impl Builder {
         state.labels[Program::ROOT.index()] =
             results.iter().map(|result| state.define(Op::Join, &[], state.defs[result.index()].ty, 0)).collect();
         let body = state.close();
-        let State { interface, defs, labels, locals, .. } = state;
-        Program { interface, defs, labels, locals, body }
+        let State { stage, interface, defs, labels, locals, .. } = state;
+        Program { stage, interface, defs, labels, locals, body }
+    }
+
+    /// A new builder makes a program of the first stage.
+    pub fn set_stage(&self, stage: Stage) {
+        self.0.borrow_mut().stage = stage;
     }
 
     pub fn interface(&self) -> Ref<'_, Interface> {
@@ -368,25 +375,7 @@ impl State {
     }
 
     fn result_type(&self, op: Op, args: &[Value]) -> Type {
-        let operand = |index: usize| self.defs[args[index].index()].ty;
-        let scalar = match op {
-            Op::Get(local) => return self.locals[local.index()],
-            Op::Const(constant) => constant.scalar,
-            Op::Stopped => Scalar::I32,
-            Op::Param(_, scalar) | Op::Convert(scalar) | Op::ConvertUnsigned(scalar) | Op::FromTopBits(scalar) => {
-                scalar
-            }
-            _ if let Some(buffer) = op.buffer() => self.interface.buffers[buffer.index()].element.scalar(),
-            Op::Thread(_) | Op::LaneIndex | Op::Truncate | Op::Index | Op::Wrap | Op::TopBits => Scalar::I32,
-            Op::Select => operand(1).scalar,
-            _ if op.is_comparison() => Scalar::Bool,
-            _ => operand(0).scalar,
-        };
-        let varying = match op {
-            Op::LaneIndex | Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_) | Op::FetchPacked(_) => true,
-            Op::Any => false,
-            _ => (0..args.len()).any(|index| operand(index).varying),
-        };
-        Type { scalar, varying }
+        let operands: ArrayVec<[Type; 4]> = args.iter().map(|arg| self.defs[arg.index()].ty).collect();
+        op.result_type(&operands, &self.interface, &self.locals)
     }
 }

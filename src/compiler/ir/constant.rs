@@ -2,7 +2,7 @@ use super::{Element, Scalar};
 use std::fmt;
 
 /// A value of any scalar type. It is kept as bits, so that NaN payloads and -0 stay distinct.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Constant {
     pub scalar: Scalar,
     pub bits: u64,
@@ -79,6 +79,10 @@ impl fmt::Display for Constant {
         match self.scalar {
             Scalar::Bool => write!(f, "{}", self.is_true()),
             Scalar::I32 => write!(f, "{}", self.int()),
+            // The math library has bit masks that are NaNs, and differ.
+            _ if self.number().is_nan() => {
+                write!(f, "{:#x}{}", self.bits, if self.scalar == Scalar::F32 { "_f" } else { "" })
+            }
             Scalar::F32 => write!(f, "{:?}f", self.number() as f32),
             Scalar::F64 => write!(f, "{:?}", self.number()),
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 /// How a number is stored in a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Element {
     I8,
     U8,
@@ -87,6 +88,7 @@ impl Buffer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Reduction {
     Sum,
     Min,

@@ -10,8 +10,11 @@ mod fold;
 mod interface;
 mod interpret;
 mod op;
+#[cfg(test)]
+mod parse;
 mod print;
 mod site;
+mod stage;
 mod term;
 mod verify;
 
@@ -21,7 +24,10 @@ pub use eval::eval;
 pub use interface::*;
 pub use interpret::interpret;
 pub use op::{AtomicOp, MathFn, Op};
+#[cfg(test)]
+pub use parse::parse;
 pub use site::Site;
+pub use stage::Stage;
 pub use term::{IntoTerm, Term};
 pub use verify::verify;
 
@@ -61,8 +67,10 @@ impl ParamId {
     pub const FIRST_INPUT: usize = 5;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Scalar {
+    #[default]
     Bool,
     I32,
     F32,
@@ -76,7 +84,7 @@ impl Scalar {
 }
 
 /// `varying` is set only in lane IR, for values that differ between the cells of one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Type {
     pub scalar: Scalar,
     pub varying: bool,
@@ -190,6 +198,7 @@ pub enum End {
 
 /// Why a program stopped without results. The number is the status that engines report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Trap {
     /// The detail is the loop's site.
     LoopLimit = 1,
@@ -203,6 +212,7 @@ pub enum Trap {
 
 #[derive(Clone, Debug)]
 pub struct Program {
+    pub stage: Stage,
     pub interface: Interface,
     pub defs: Vec<Def>,
     /// The parameters of each label.

@@ -1,7 +1,8 @@
-use super::{BufferId, Constant, Local, ParamId, Scalar};
+use super::{BufferId, Constant, Interface, Local, ParamId, Scalar, Type};
 
 /// Every operation is total, and changes nothing. `eval` is the definition of each; integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Op {
     Const(Constant),
     /// A parameter, converted to the given type.
@@ -115,6 +116,28 @@ impl Op {
         }
     }
 
+    pub(super) fn result_type(self, operands: &[Type], interface: &Interface, locals: &[Type]) -> Type {
+        let scalar = match self {
+            Op::Get(local) => return locals[local.index()],
+            Op::Const(constant) => constant.scalar,
+            Op::Param(_, scalar) | Op::Convert(scalar) | Op::ConvertUnsigned(scalar) | Op::FromTopBits(scalar) => {
+                scalar
+            }
+            _ if let Some(buffer) = self.buffer() => interface.buffer(buffer).element.scalar(),
+            Op::Thread(_) | Op::LaneIndex | Op::Stopped => Scalar::I32,
+            Op::Truncate | Op::Index | Op::Wrap | Op::TopBits => Scalar::I32,
+            Op::Select => operands[1].scalar,
+            _ if self.is_comparison() => Scalar::Bool,
+            _ => operands[0].scalar,
+        };
+        let varying = match self {
+            Op::LaneIndex | Op::Splat | Op::FetchStrided(..) | Op::FetchMasked(_) | Op::FetchPacked(_) => true,
+            Op::Any => false,
+            _ => operands.iter().any(|operand| operand.varying),
+        };
+        Type { scalar, varying }
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Op::Lt | Op::Le | Op::Eq | Op::LtUnsigned)
     }
@@ -141,6 +164,7 @@ impl Op {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum AtomicOp {
     Load,
     Add,
@@ -167,8 +191,10 @@ impl AtomicOp {
 }
 
 /// The functions of `Math` that the math library expands into simpler operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum MathFn {
+    #[default]
     Acos,
     Acosh,
     Asin,

@@ -1,4 +1,4 @@
-//! Checks scoping and types. Back ends take only programs that passed.
+//! Checks scoping, types, and that the program has only what its stage allows. Back ends take only programs that passed.
 
 use super::*;
 
@@ -23,6 +23,7 @@ impl Verifier<'_> {
     fn used(&self, value: Value) -> Result<Type, String> {
         let def = self.program.def(value);
         require(self.visible[value.index()] || def.op.constant().is_some(), || format!("{def:?} is out of scope"))?;
+        require(!def.ty.varying || self.program.stage.has_lanes(), || format!("{def:?} varies outside lane IR"))?;
         Ok(def.ty)
     }
 
@@ -54,6 +55,7 @@ impl Verifier<'_> {
         let mut defined = repeat.map_or_else(Vec::new, |label| program.params(label).to_vec());
         defined.iter().for_each(|value| self.visible[value.index()] = true);
         for stmt in &block.stmts {
+            require(program.stage.allows_statement(stmt), || format!("{:?} cannot have {stmt:?}", program.stage))?;
             let results = match stmt {
                 Stmt::Let(value) => {
                     self.operation(program.def(*value))?;
@@ -120,16 +122,19 @@ impl Verifier<'_> {
 
     fn operation(&self, def: &Def) -> Result<(), String> {
         use Scalar::{Bool, I32};
-        let types = def.args.iter().map(|arg| Ok(self.used(*arg)?.scalar)).collect::<Result<Vec<_>, String>>()?;
+        let Program { stage, interface, locals, .. } = self.program;
+        let operands = def.args.iter().map(|arg| self.used(*arg)).collect::<Result<Vec<_>, String>>()?;
+        let types: Vec<Scalar> = operands.iter().map(|operand| operand.scalar).collect();
+        require(stage.allows(def.op, types.first().copied()), || format!("{stage:?} cannot have {:?}", def.op))?;
         let all = |count: usize, accepts: fn(Scalar) -> bool| {
             types.len() == count && types.iter().all(|scalar| *scalar == types[0] && accepts(*scalar))
         };
         let (float, int, number) = (Scalar::is_float, |scalar| scalar == I32, |scalar| scalar != Bool);
         let valid = match def.op {
             Op::Const(_) | Op::Join => false,
-            Op::Param(param, _) => param.index() < self.program.interface.params.len(),
+            Op::Param(param, _) => param.index() < interface.params.len(),
             Op::Thread(_) | Op::Get(_) | Op::LaneIndex | Op::Stopped => types.is_empty(),
-            Op::Load(buffer) => all(self.program.interface.buffers[buffer.index()].extents.len(), int),
+            Op::Load(buffer) => all(interface.buffer(buffer).extents.len(), int),
             Op::Read(buffer) => self.buffer(buffer, BufferKind::Private).is_ok() && all(1, int),
             Op::FetchPacked(_) => all(1, int),
             Op::FetchMasked(_) => types == [I32, Bool],
@@ -148,6 +153,8 @@ impl Verifier<'_> {
             Op::Select => types == [Bool, def.ty.scalar, def.ty.scalar],
             Op::Any | Op::Rarely => types == [Bool],
         };
-        require(valid, || format!("{:?} cannot take {types:?}", def.op))
+        require(valid, || format!("{:?} cannot take {types:?}", def.op))?;
+        let ty = def.op.result_type(&operands, interface, locals);
+        require(ty == def.ty, || format!("{:?} gives {ty}, not {}", def.op, def.ty))
     }
 }

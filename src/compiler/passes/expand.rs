@@ -6,7 +6,7 @@ use crate::compiler::ir::*;
 use crate::compiler::math::Math;
 
 pub fn expand(old: &Program, features: Features) -> Program {
-    map_values(old, |map, value| {
+    let program = map_values(old, |map, value| {
         let def = old.def(value);
         let x = map.get(*def.args.first()?);
         let y = def.args.get(1).map_or(x, |arg| map.get(*arg));
@@ -24,5 +24,6 @@ pub fn expand(old: &Program, features: Features) -> Program {
             Op::Sqrt => math.sqrt(x),
             _ => return None,
         })
-    })
+    });
+    Program { stage: Stage::Machine, ..program }
 }

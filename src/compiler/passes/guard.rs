@@ -2,12 +2,12 @@
 
 use super::promote;
 use super::rewrite::{Mapping, Rewrite, rebuild};
-use crate::compiler::analysis::{LOOP_LIMIT, Ranges, Stage};
+use crate::compiler::analysis::{LOOP_LIMIT, Ranges};
 use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 
 pub fn guard_loops(old: Program) -> Program {
-    let ranges = Ranges::of(&old, Stage::Source);
+    let ranges = Ranges::of(&old);
     let mut sites = FxHashMap::default();
     old.body.visit(&mut |stmt| {
         if let Stmt::Loop(each @ Loop { site: Some(site), .. }) = stmt

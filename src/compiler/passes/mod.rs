@@ -3,8 +3,8 @@
 mod bounds;
 mod dead_code;
 mod expand;
-mod fuse;
 mod guard;
+mod mul_add;
 mod narrow;
 mod promote;
 mod rewrite;
@@ -12,8 +12,8 @@ mod simplify;
 
 pub use bounds::{check_bounds, checked_fetch, flat_offset};
 pub use expand::expand;
-pub use fuse::fuse;
 pub use guard::guard_loops;
+pub use mul_add::join_mul_adds;
 pub use narrow::narrow;
 pub use promote::promote;
 pub use rewrite::{Mapping, Rewrite, map_values, rebuild};

@@ -4,15 +4,16 @@
 //! each use takes the cheapest view that is still right. Views that nothing uses are dead code.
 
 use super::rewrite::{Mapping, Rewrite, rebuild};
-use crate::compiler::analysis::{Fact, Kind, Ranges, Stage, feeding, sometimes_whole};
+use crate::compiler::analysis::{Fact, Kind, Ranges, feeding, sometimes_whole};
 use crate::compiler::ir::*;
 use crate::compiler::{Features, Precision};
 use rustc_hash::FxHashMap;
 
 pub fn narrow(old: &Program, precision: Precision, features: Features) -> Program {
-    let ranges = Ranges::of(old, Stage::Source);
+    let ranges = Ranges::of(old);
     let wants_digits = if features.float64 { find_wanted_digits(old, &ranges) } else { vec![false; old.defs.len()] };
     rebuild(old, |map| {
+        map.b.set_stage(Stage::Typed);
         let numbers = vec![None; old.defs.len()];
         let real = if precision == Precision::Single { Scalar::F32 } else { Scalar::F64 };
         let stores = map.b.edit_interface(|interface| add_views_of_buffers(interface, real));

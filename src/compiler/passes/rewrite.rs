@@ -6,6 +6,7 @@ use crate::compiler::ir::*;
 /// Makes the successor of `old` with `body`, and removes what that left unused.
 pub fn rebuild(old: &Program, body: impl FnOnce(Mapping<'_>)) -> Program {
     let builder = Builder::new(old.interface.clone());
+    builder.set_stage(old.stage);
     for ty in &old.locals {
         builder.local(*ty);
     }

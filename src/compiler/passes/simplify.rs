@@ -1,7 +1,7 @@
 //! Applies what range analysis proves, unrolls short loops and turns cheap branches into selects.
 
 use super::rewrite::{Mapping, Rewrite, rebuild};
-use crate::compiler::analysis::{Ranges, Stage};
+use crate::compiler::analysis::Ranges;
 use crate::compiler::ir::*;
 use rustc_hash::FxHashMap;
 
@@ -10,12 +10,12 @@ const MAX_UNROLLED_COST: usize = 1200;
 /// Computing both arms is cheaper than branching up to about here.
 const MAX_FLATTENED_COST: usize = 10;
 
-pub fn simplify(old: &Program, stage: Stage) -> Program {
-    let ranges = Ranges::of(old, stage);
+pub fn simplify(old: &Program) -> Program {
+    let ranges = Ranges::of(old);
     let mut unrolled = FxHashMap::default();
     // In lane IR the branches that remain are there on purpose.
-    let reshapes = !matches!(stage, Stage::Lanes(_));
-    if stage == Stage::Source {
+    let reshapes = !old.stage.has_lanes();
+    if old.stage == Stage::Source {
         plan_unrolling(old, &old.body, &ranges, &mut unrolled);
     }
     rebuild(old, |map| Simplify { map, ranges: &ranges, unrolled, reshapes }.block(&old.body))

@@ -3,7 +3,7 @@
 use super::map_values;
 use crate::compiler::ir::*;
 
-pub fn fuse(old: &Program) -> Program {
+pub fn join_mul_adds(old: &Program) -> Program {
     let mut uses = vec![0u32; old.defs.len()];
     let operands = old.computed().into_iter().flat_map(|value| old.def(value).args);
     operands.chain(old.incoming().into_iter().flatten()).for_each(|value| uses[value.index()] += 1);
