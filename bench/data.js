@@ -2,11 +2,13 @@
 
 /** Seeded floats in [lo, hi). */
 function floats(length, seed, lo = 0, hi = 1) {
+  const values = new Float32Array(length);
   let state = seed;
-  return Float32Array.from({ length }, () => {
+  for (let index = 0; index < length; index++) {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return lo + (hi - lo) * (state / 2 ** 32);
-  });
+    values[index] = lo + (hi - lo) * (state / 2 ** 32);
+  }
+  return values;
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];

@@ -8,7 +8,6 @@ const path = require('node:path');
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { medianMs } = require('./data');
-const { matmul, 'small-calls-x1000': smallCalls } = require('./workloads');
 
 const { values: options } = parseArgs({
   options: { device: { type: 'string', default: 'hardware' }, size: { type: 'string', default: '4096' } },
@@ -48,13 +47,25 @@ const double = gpu.createKernel(
   },
   { output: large.output, pipeline: true },
 );
-const multiply = gpu.createKernel(matmul().kernel, { output: matrix.output, constants: { n: size }, pipeline: true });
-const { kernel, settings, args, calls } = smallCalls();
-const small = gpu.createKernel(kernel, settings);
+const multiply = gpu.createKernel(
+  function (a, b) {
+    let sum = 0;
+    for (let i = 0; i < this.constants.n; i++) sum += a[this.thread.y][i] * b[i][this.thread.x];
+    return sum;
+  },
+  { output: matrix.output, constants: { n: size }, pipeline: true },
+);
+const small = gpu.createKernel(
+  function (a) {
+    return 2 * a[this.thread.x];
+  },
+  { output: [64] },
+);
+const [few, calls] = [new Float32Array(64), 1000];
 
 const bandwidth = (8 * (2 * size) ** 2) / residentMs(50, () => double(large)) / 1e6;
 const productMs = residentMs(5, () => multiply(matrix, matrix));
-const smallMicroseconds = (1000 * medianMs(() => Array.from({ length: calls }, () => small(...args)))) / calls;
+const smallMicroseconds = (1000 * medianMs(() => Array.from({ length: calls }, () => small(few)))) / calls;
 if (multiply(matrix, matrix).toArray()[size - 1][size - 1] !== size) throw new Error('the product is wrong');
 
 console.log(gpu.device.name);

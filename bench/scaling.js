@@ -12,6 +12,11 @@ function double(values) {
 
 const elementWise = (cells) => new (require('..').GPU)({ device: 'cpu' }).createKernel(double, { output: [cells] });
 
+function jobOf(suite, name, ...sizes) {
+  const lib = require('..');
+  return require(`./suites/${suite}`)[name](lib, new lib.GPU({ device: 'cpu' }), ...sizes);
+}
+
 const MEASURES = {
   startUp(library, mode) {
     const start = performance.now();
@@ -33,9 +38,23 @@ const MEASURES = {
   },
 
   workload(name) {
-    const { kernel, settings, args } = require('./workloads')[name]();
-    const run = new (require('..').GPU)({ device: 'cpu' }).createKernel(kernel, settings);
-    return medianMs(() => run(...args));
+    return medianMs(jobOf('kernels', name).call);
+  },
+
+  /** How much longer the first call takes than a later one. */
+  firstCall(name) {
+    const { call } = jobOf('programs', name);
+    const start = performance.now();
+    call();
+    return performance.now() - start - medianMs(call, 0);
+  },
+
+  /** As `extraMemory`, for a pipeline of nine stencil and element-wise steps. Compiling it counts. */
+  harrisMemory(width, height) {
+    const { call } = jobOf('programs', 'harris-corners', width, height);
+    const before = process.memoryUsage.rss();
+    const result = call();
+    return (1024 * process.resourceUsage().maxRSS - before - result.length * result[0].byteLength) / 1e6;
   },
 };
 
@@ -60,8 +79,18 @@ if (options.measure) {
   if (options.peer)
     report("that over gpu.js's in mode cpu", startUp / measure(['startUp', options.peer, 'cpu'], {}, 9));
   report('MB beyond the input and the result, for 64M cells', measure(['extraMemory', 64e6]));
+  for (const size of [
+    [2560, 1536],
+    [8096, 4858],
+  ])
+    report(
+      `MB beyond the input and the result, for harris-corners at ${size.join(' x ')}`,
+      measure(['harrisMemory', ...size]),
+    );
+  const firstCalls = Object.keys(require('./suites/programs')).map((name) => measure(['firstCall', name]));
+  report("most ms by which a program's first call is slower than a later one", Math.max(...firstCalls));
   report('time for 160M cells over that for 16M', measure(['cells', 160e6]) / measure(['cells', 16e6]));
-  for (const name of ['matmul', 'mandelbrot', 'nbody', 'black-scholes', 'raymarch']) {
+  for (const name of ['matmul', 'mandelbrot', 'nbody', 'black-scholes']) {
     const on = (GPURS_THREADS) => measure(['workload', name], { GPURS_THREADS }, 1);
     // In turns, since a shared machine's speed drifts.
     report(`${name} on one thread over two`, median(Array.from({ length: 5 }, () => on('1') / on('2'))));

@@ -1,0 +1,102 @@
+'use strict';
+// Times the suites' workloads beside the peers, each engine in a process of its own, and checks every result.
+//   npm run bench -- [--suites kernels,programs,shapes] [--engines cpu,ispc] [--only name,name]
+// A time is the median for a call as a user sees it: arguments in, result out. bench/peers/install.sh installs the peers.
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const { parseArgs } = require('node:util');
+const { GPU } = require('..');
+const { median } = require('./data');
+const { ENGINES, OURS } = require('./peers/engines');
+
+const GPU_JS = ['gpujs-cpu', 'gpujs-wasm', 'gpujs-wasm-threads', 'gpujs-gl'];
+/** Each suite's comparisons: one of our engines, and the peers whose fastest it is set against. */
+const SUITES = {
+  kernels: [
+    ['cpu', GPU_JS],
+    ['cpu-f64', ['gpujs-cpu']],
+    ['gl', ['gpujs-gl']],
+    ['cpu', ['ispc', 'ispc-native']],
+    ['cpu-128', ['ispc-128']],
+  ],
+  programs: [['cpu', ['halide', 'xla', 'numpy']]],
+  shapes: ['cpu', 'cpu-f64', 'gl'].map((engine) => [engine, ['javascript']]),
+};
+
+/** Over a second, and at least three calls. */
+async function timeHere(engine, workload) {
+  const lib = require(engine.library);
+  const gpu = new lib.GPU(engine.gpu);
+  const createKernel = gpu.createKernel.bind(gpu);
+  gpu.createKernel = (fn, settings) => createKernel(fn, { ...settings, ...engine.kernel });
+  const [job, times] = [workload(lib, gpu), []];
+  let result = await job.call();
+  for (const end = performance.now() + 1000; times.length < 3 || (performance.now() < end && times.length < 200);) {
+    job.perturb();
+    const start = performance.now();
+    result = await job.call();
+    times.push(performance.now() - start);
+  }
+  job.check(result);
+  return median(times);
+}
+
+/** Gives `undefined` if the engine fails or lacks the workload. Only a failure of ours fails the run. */
+function timeInChild(engineName, suite, name) {
+  const { command, library, env, wrapper = [] } = ENGINES[engineName];
+  const here = [...wrapper, process.execPath, __filename, '--child', engineName, '--suites', suite, '--only'];
+  const [program, ...args] = [...(command ?? here), name];
+  const run = spawnSync(program, args, { encoding: 'utf8', timeout: 300_000, env: { ...process.env, ...env } });
+  const ms = /^median_ms (\S+)$/m.exec(run.stdout)?.[1];
+  if (ms) return Number(ms);
+  console.error(
+    `${name} on ${engineName}: ${run.error?.message ?? (run.stdout + run.stderr).trim().split('\n').at(-1)}`,
+  );
+  if (library === OURS) process.exitCode = 1;
+}
+
+function isAvailable(name) {
+  const { command, library } = ENGINES[name];
+  const isThere = name === 'gl' ? GPU.isHeadlessGLSupported : fs.existsSync(library ?? command[0]);
+  if (!isThere)
+    console.error(`${name} is left out: ${name === 'gl' ? 'there is no EGL device' : 'it is not installed'}`);
+  return isThere;
+}
+
+function compare(suite, { engines: wanted, only }) {
+  const names = Object.keys(require(`./suites/${suite}`)).filter((name) => only?.split(',').includes(name) ?? true);
+  if (names.length === 0) return;
+  const usual = Object.keys(ENGINES).filter((engine) => SUITES[suite].flat(2).includes(engine));
+  const engines = (wanted?.split(',') ?? usual).filter(isAvailable);
+  const rows = names.map((name) =>
+    Object.fromEntries(engines.map((engine) => [engine, timeInChild(engine, suite, name)])),
+  );
+
+  const rounded = (row) =>
+    Object.fromEntries(engines.map((engine) => [engine, row[engine] && Number(row[engine].toPrecision(2))]));
+  console.log(`${suite}: median ms for a call, on ${new GPU({ device: 'cpu' }).device.name}`);
+  console.table(Object.fromEntries(names.map((name, index) => [name, rounded(rows[index])])));
+  for (const [ours, peers] of SUITES[suite]) {
+    const ratios = rows
+      .map((row) => Math.min(...peers.map((peer) => row[peer] ?? Infinity)) / row[ours])
+      .filter(Number.isFinite);
+    if (ratios.length === 0) continue;
+    const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+    const figures = `geometric mean ${mean.toFixed(2)}, worst ${Math.min(...ratios).toFixed(2)}`;
+    console.log(`fastest of ${peers.join(', ')} / ${ours}: ${figures}, over ${ratios.length} workloads`);
+  }
+}
+
+const text = { type: 'string' };
+const { values: options } = parseArgs({ options: { suites: text, engines: text, only: text, child: text } });
+if (options.child) {
+  // gpu.js's threads would keep the process alive.
+  timeHere(ENGINES[options.child], require(`./suites/${options.suites}`)[options.only])
+    .then(
+      (ms) => console.log(`median_ms ${ms}`),
+      (error) => console.error(error.message.split('\n')[0]),
+    )
+    .finally(() => process.exit());
+} else {
+  for (const suite of options.suites?.split(',') ?? Object.keys(SUITES)) compare(suite, options);
+}
