@@ -419,6 +419,8 @@ export class Kernel {
   into<Target extends TypedArray>(target: Target, ...args: KernelVariable[]): Target;
   /** How the kernel runs for these arguments, or with none for those of the last call. */
   explain(...args: KernelVariable[]): IExplanation;
+  /** Runs now, and says where the time went. */
+  profile(...args: KernelVariable[]): IProfile<KernelVariable>;
   /** RGBA, top row first unless `flip`. */
   getPixels(flip?: boolean): Uint8ClampedArray;
   requestFallback(args?: ArrayLike<KernelVariable>, reason?: string): unknown;
@@ -579,6 +581,29 @@ export interface IPipelineSettings {
 export type PipelineFunction = (this: { constants: any }, ...args: any[]) => unknown;
 export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
 
+/** The times are in milliseconds, and add up to `total`. */
+export interface IProfile<Result> {
+  result: Result;
+  total: number;
+  /** Reading the arguments, and taking them to the device. */
+  copying: number;
+  compiling: number;
+  running: number;
+  /** Taking the result from the device, and giving it its shape. */
+  readingBack: number;
+}
+
+/** Steps of which only the last one's result was stored whole. They are numbered from 0, as the function called them. */
+export interface IPipelineGroup {
+  steps: number[];
+  /** The steps in each kernel that ran. Those in one kernel were fused. */
+  kernels: number[][];
+  /** The cells along x, y and z that the kernels made in turn, or null if there was one kernel. */
+  tile: number[] | null;
+  /** Why the result was stored whole, for people to read. */
+  reason: string;
+}
+
 interface IPipelineBase {
   readonly executorKind: 'fused-threaded' | 'fused-sync' | 'fused-encoder' | 'generic';
   /** Where the last call ran. */
@@ -590,17 +615,22 @@ interface IPipelineBase {
   readonly destroyed: boolean;
   setConstants(constants: IConstants): this;
   setSignal(signal: ISignal | null): this;
+  /** How the last call that ended well was run. */
+  explain(): { groups: IPipelineGroup[] };
   destroy(): Promise<void>;
   [Symbol.dispose](): void;
 }
 export interface IPipeline extends IPipelineBase {
   call(args: ArrayLike<KernelVariable>): Promise<PipelineResult>;
   run(...args: KernelVariable[]): PipelineResult;
+  profile(...args: KernelVariable[]): IProfile<PipelineResult>;
 }
 export interface IPipelineRunShortcut<Result = PipelineResult> extends IPipelineBase {
   (...args: KernelVariable[]): Promise<Result>;
   /** Runs now, and reads its arguments in place. */
   run(...args: KernelVariable[]): Result;
+  /** As `run`, and says where the time went. */
+  profile(...args: KernelVariable[]): IProfile<Result>;
   readonly pipeline: IPipeline;
 }
 

@@ -6,7 +6,7 @@ const corpus = require('./support/corpus');
 const { isEs, onEngines } = require('./support/engines');
 const { difference, evaluate, flat, interpreter } = require('./support/oracle');
 
-const [arm, avx2, avx512] = ['aarch64', 'avx2', 'avx512'].map(testContext);
+const [arm, avx2, avx512] = ['aarch64', 'avx2', 'avx512vbmi'].map((name) => testContext(name));
 
 for (const [title, source, { tolerance, needsDoubles, ...settings }, ...args] of corpus) {
   const check = (t, gpu, engine) => {

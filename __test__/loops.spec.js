@@ -1,10 +1,10 @@
 'use strict';
-// What the CPU engine does for long loops: panels, stacked rows, and loops that run once a row.
+// What the CPU engine does for long loops: panels, stacked rows, and hoisting.
 const test = require('ava');
 const { GPU, input } = require('..');
 const { onEngines } = require('./support/engines');
 const { checkRandomLoops } = require('./support/loop-generator');
-const { flat } = require('./support/oracle');
+const { evaluate, flat } = require('./support/oracle');
 
 const ON_CPU = ['cpu', 'cpu-f64'];
 const digits = (length, Storage = ArrayBuffer) =>
@@ -82,6 +82,27 @@ onEngines(
     t.deepEqual(flat(kernel(wanted)), Array(400).fill(0));
     wanted[150] = 1;
     t.throws(() => kernel(wanted), { code: 'GPURS_LOOP_LIMIT' });
+  },
+  ON_CPU,
+);
+
+onEngines(
+  'loops that lack an axis run once for it, whatever their results are',
+  (t, gpu) => {
+    const source = `function (a) {
+      const { x, y, z } = this.thread;
+      let ofRow = this.output.x, isOdd = false, ofColumn = 0, ofAll = 0;
+      for (const value of a[y]) { ofRow += value + z; isOdd = isOdd !== (value === 1); }
+      for (const row of a) ofColumn += row[x];
+      for (const value of a[0]) ofAll += value;
+      return (isOdd ? ofRow : -ofRow) * 1000 + ofColumn - ofAll + a[y][x];
+    }`;
+    const kernel = gpu.createKernel(source);
+    for (const output of [[70, 41], [33, 50, 3], [5]]) {
+      const args = [input(digits(70 * 50), [70, 50])];
+      t.deepEqual(flat(kernel.setOutput(output)(...args)), flat(evaluate(source, { output }, args)));
+      t.regex(kernel.explain().ir, /what does not depend on x/);
+    }
   },
   ON_CPU,
 );

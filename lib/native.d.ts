@@ -11,7 +11,7 @@ export interface DeviceInfo {
 export class Device {
   static open(setting?: string | number): Device;
   static interpreter(): Device;
-  static forTarget(name: string): Device;
+  static forTarget(name: string, cacheBytes?: number): Device;
   static list(): DeviceInfo[];
   info(): DeviceInfo;
   pooledBytes(): number;
@@ -114,7 +114,12 @@ export interface PlanSettings {
   fields: string[];
   timeout: number;
   threads: boolean;
+  memo?: number;
 }
+
+export function createMemo(slot: number): void;
+export function groupsOfLastRun(slot: number): { kernels: number[][]; tile?: number[]; reason: string }[] | null;
+export function takeProfile(goesOn: boolean): { copying: number; compiling: number; readingBack: number };
 
 export interface Ending {
   pieces: { field?: string; width?: number; number?: number; slot?: number; owner?: object }[][];

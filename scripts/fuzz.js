@@ -1,20 +1,20 @@
 'use strict';
 // Compares random kernels with plain JavaScript, for longer than the tests do.
-//   node scripts/fuzz.js [--engines interpreter,cpu,avx2,cranelift,cpu-f64,gl] [--from SEED] [--count N]
-//                        [--kind kernels|loops|pipelines]
+//   node scripts/fuzz.js [--engines interpreter,cpu,avx512vbmi,avx512,avx2,cranelift,cpu-f64,gl]
+//                        [--from SEED] [--count N] [--kind kernels|loops|pipelines]
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { testContext } = require('../__test__/support/test-devices');
 const { checkRandomKernel } = require('../__test__/support/generator');
 const { checkRandomLoops } = require('../__test__/support/loop-generator');
-const { checkRandomPipeline } = require('../__test__/support/pipeline-generator');
+const { SMALL_CACHE, checkRandomPipeline } = require('../__test__/support/pipeline-generator');
 const { interpreter } = require('../__test__/support/oracle');
 
+const onTarget = (name) => () => new GPU({ context: testContext(name, SMALL_CACHE), fallback: false });
 const ENGINES = {
   interpreter,
-  cpu: () => new GPU({ device: 'cpu', fallback: false }),
-  cranelift: () => new GPU({ context: testContext('cranelift'), fallback: false }),
-  avx2: () => new GPU({ context: testContext('avx2'), fallback: false }),
+  cpu: onTarget('host'),
+  ...Object.fromEntries(['avx512vbmi', 'avx512', 'avx2', 'cranelift'].map((name) => [name, onTarget(name)])),
   'cpu-f64': () => new GPU({ mode: 'cpu', fallback: false }),
   gl: () => new GPU({ mode: 'headlessgl', fallback: false }),
 };

@@ -17,6 +17,7 @@ const GENERATED_CODE = [
   'results',
   'shaders',
   'special-values',
+  'stencils',
   'textures',
 ].map((name) => `__test__/${name}.spec.js`);
 

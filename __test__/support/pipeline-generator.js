@@ -1,102 +1,164 @@
 'use strict';
-// Random pipelines on arrays large enough for their steps to run in groups. Each must give, to the
-// bit, what its kernels give when they are called one by one.
+// Random pipelines. Each must give, to the bit, what its kernels give when they are called one by one.
+// The arrays are small, so the devices should have a cache of `SMALL_CACHE`. The steps then get the schedules of large ones.
 const { input } = require('../..');
 const { randomSource } = require('./oracle');
 
-const SIZES = [
-  [1031, 1021],
-  [67, 16001],
-  [4099, 263],
-  [1024, 1100],
+const SMALL_CACHE = 32 << 10;
+const GRIDS = [
+  [131, 301],
+  [128, 512],
+  [35, 1500],
+  [521, 203],
+  [7, 5003],
+];
+const LISTS = [[50021], [65536]];
+const BLOCKS = [[37, 5, 260]];
+
+// A step takes two arrays and a number. Its output has the size of the first array, unless a function gives another.
+const ON_GRIDS = [
+  ['return a[y][x] * 0.75 + b[y][x] * n;'],
+  ['return a[y][x] * b[y][x];'],
+  ['return a[y][x] / 12 - b[y][x];'],
+  ['return Math.sin(a[y][x]) - b[y][x];'],
+  ['return a[y][x] > 0.5 ? Math.sqrt(a[y][x]) : x + y;'],
+  ['return a[y][x] + Math.random();'],
+  ['return a[y - 1][x] + a[y + 1][x + 1] - b[y][x - 1];'],
+  ['return a[y][Math.max(x - 1, 0)] + a[y][Math.min(x + n, this.output.x - 1)] - a[Math.max(y - 1, 0)][x];'],
+  ['return a[Math.max(y - n, 0)][x] - b[Math.min(y + 2, this.output.y - 1)][x];'],
+  ['return a[y > 0 ? y - 1 : y][x] * 0.5 + b[y + n][x];'],
+  ['const { x: w, y: h } = this.output; return a[(y + 1) % h][x] - a[(y + h - n) % h][(x + w - 1) % w];'],
+  ['if (x === 0 || y === 0) return b[y][x]; return 0.5 * (a[y - 1][x] + a[y][x - 1]);'],
+  ['let s = 0; for (let j = -n; j <= n; j++) s += a[y + j][x]; return s / 8;'],
+  ['let s = 0; for (let j = 0; j < 3; j++) s += a[y + j][x + 2 - j]; return s - b[y][x];', (w, h) => [w - 2, h - 2]],
+  ['let s = 0; for (const value of a[y]) s += value; return b[y][x] - s / 1000;'],
+  ['const t = [0, 0, 0]; for (let j = 0; j < 3; j++) t[(j + x) % 3] = a[y + j][x]; return t[0] - t[2];'],
+  ['return a[y][x] > 0.5 ? b[y + 3][x] : a[y - 2][x];'],
+  ['return a[y + (Math.floor(b[y][x] * 100) & 3)][x];'],
+  ['return a[this.output.y - 1 - y][x] + b[this.output.y - 1 - y][this.output.x - 1 - x];'],
+  ['return a[2 * y][x] + a[2 * y + 1][x] * b[2 * y][x];', (w, h) => [w, h >> 1]],
+  ['return a[y][2 * x] - a[y][2 * x + 1];', (w, h) => [w >> 1, h]],
+  ['return a[y >> 1][x >> 1] + b[Math.floor(y / 2) + 1][x];', (w, h) => [w, w * h < 1e5 ? 2 * h : h]],
+  // These read far away, and so end a group.
+  ['return a[y][x] + b[n][x];'],
+  ['return a[x % 50][y % 50] + b[y][x];'],
+];
+const ON_LISTS = [
+  ['return a[x] + b[x];'],
+  ['return a[x] * b[x] - n;'],
+  ['return Math.exp(-Math.abs(a[x]));'],
+  ['return a[x - 1] + a[x + n] - b[x];'],
+  ['return a[(x + 70) % this.output.x] - a[x];'],
+  ['let s = 0; for (let i = 0; i < 30; i++) s += a[x + i] * b[i]; return s / 30;'],
+  ['return a[2 * x] + a[2 * x + 1];', (length) => [length >> 1]],
+  ['return a[this.output.x - 1 - x];'],
+  ['return a[Math.floor(b[x] * 1000)];'],
+];
+const ON_BLOCKS = [
+  ['return a[z][y][x] * 0.5 + b[z][y][x];'],
+  ['return a[z - 1][y][x] + a[z + n][y][x] - b[z][y + 1][x - 1];'],
+  ['let s = 0; for (const row of a[z]) s += row[x]; return s / 5 - b[z][y][x];'],
+  ['return a[2 * z][y][x] - a[2 * z + 1][y][x];', (w, h, d) => [w, h, d >> 1]],
 ];
 
-/** Each takes two arrays and a number, and has a width and height that follow from those of the first array. */
-const SAME = (width, height) => [width, height];
-const STEPS = [
-  ['return a[y][x] * 0.75 + b[y][x] * n;', SAME],
-  ['return Math.sin(a[y][x]) - b[y][x];', SAME],
-  ['return a[y - 1][x] + a[y + 1][x + 1] - b[y][x - 1];', SAME],
-  ['return a[Math.max(y - n, 0)][x] - b[Math.min(y + 2, this.output.y - 1)][x];', SAME],
-  ['return a[y > 0 ? y - 1 : y][x] * 0.5 + b[y + n][x];', SAME],
-  ['let s = 0; for (let j = -n; j <= n; j++) s += a[y + j][x]; return s / 8;', SAME],
-  ['let s = 0; for (let j = 0; j < 3; j++) s += a[y + j][x + 2 - j]; return s - b[y][x];', (w, h) => [w - 2, h - 2]],
-  ['return a[y][x] > 0.5 ? b[y + 3][x] : a[y - 2][x];', SAME],
-  ['return a[y + (Math.floor(b[y][x] * 100) & 3)][x];', SAME],
-  ['return a[this.output.y - 1 - y][x] + b[this.output.y - 1 - y][x];', SAME],
-  ['return a[2 * y][x] + a[2 * y + 1][x] * b[2 * y][x];', (w, h) => [w, h >> 1]],
-  ['return a[y >> 1][x] + b[Math.floor(y / 2) + 1][x];', (w, h) => [w, Math.min(2 * h, Math.ceil(2e6 / w))]],
-  // These read far away, and so end a group.
-  ['return a[(y + 1) % this.output.y][x] + b[n][x];', SAME],
-  ['return a[x % 50][y % 50] + b[y][x];', SAME],
+/** Two steps from a grid to a grid, with another kind of array between them. The second has that as `a`. */
+const DETOURS = [
+  ({ 1: height }) => [
+    { body: 'let s = 0; for (const value of a[x]) s += value; return s;', output: [height] },
+    { body: 'return b[y][x] - a[y] / 1000;' },
+  ],
+  ({ 1: height }) => [
+    { body: 'let most = -1; for (const value of a[x]) most = Math.max(most, value); return most;', output: [height] },
+    { body: 'return Math.exp(b[y][x] - a[y]);' },
+  ],
+  () => [
+    { body: 'return a[y][x] - b[y][x];', flat: true },
+    { body: 'return a[y * this.output.x + x] - a[(y + 1) * this.output.x + x - 1];' },
+  ],
+  () => [{ body: 'return [a[y][x], b[y + 1][x]];' }, { body: 'return a[y][x][0] - a[y - 1][x][n];' }],
+  () => [{ body: 'return a[y][x] - b[y][x];', reduce: 'max' }, { body: 'return b[y][x] - a;' }],
 ];
-const ROW_SUM = 'let s = 0; for (const value of a[x]) s += value; return s;';
-const BY_ROW = 'return a[y][x] - b[y] / 1000;';
-const FLAT = 'return a[y * this.output.x + x] - a[(y + 1) * this.output.x + x - 1];';
-const PAIR = 'return [a[y][x], b[y + 1][x]];';
-const OF_PAIR = 'return a[y][x][0] - a[y - 1][x][1];';
+const FORMATS = [undefined, undefined, undefined, undefined, undefined, 'Float64Array', 'Uint8Array', 'Int16Array'];
 
 /** The steps in order. `from` has the positions of a step's arrays, where 0 is the pipeline's argument. */
-function randomSteps(random, size) {
-  const pick = (choices) => choices[Math.floor(random() * choices.length)];
-  const [steps, grids] = [[], [{ at: 0, size }]];
-  const add = (body, output, from, settings) => steps.push({ body, output, from, n: pick([0, 1, 2]), settings });
-  for (let count = pick([2, 3, 4, 6]); count > 0; count--) {
-    const [a, b] = [grids.at(-1), pick(grids)];
-    const kind = pick(['plain', 'plain', 'plain', 'plain', 'plain', 'rows', 'flat', 'pair']);
-    const [body, resize] = pick(STEPS);
-    const output = kind === 'plain' ? resize(...a.size) : a.size;
-    if (kind === 'plain') {
-      add(body, output, [a.at, b.at], pick([{}, {}, {}, { format: 'Float64Array' }, { format: 'Uint8Array' }]));
-    } else if (kind === 'rows') {
-      add(ROW_SUM, [a.size[1]], [a.at, a.at]);
-      add(BY_ROW, output, [a.at, steps.length]);
+function randomSteps(pick, size) {
+  const [steps, arrays] = [[], [{ at: 0, size }]];
+  const add = (step) => steps.push({ n: pick([0, 1, 2]), ...step });
+  for (let count = pick([2, 2, 3, 3, 4, 6]); count > 0; count--) {
+    const [a, b] = [pick([arrays.at(-1), arrays.at(-1), pick(arrays)]), pick(arrays)];
+    if (size.length === 2 && pick([false, false, false, false, true])) {
+      const [first, second] = pick(DETOURS)(a.size);
+      add({ output: a.size, from: [a.at, b.at], ...first });
+      add({ output: a.size, from: [steps.length, a.at], ...second });
     } else {
-      add(kind === 'flat' ? STEPS[0][0] : PAIR, output, [a.at, b.at], { flat: kind === 'flat' });
-      add(kind === 'flat' ? FLAT : OF_PAIR, output, [steps.length, b.at]);
+      const [body, resize = () => a.size] = pick([ON_LISTS, ON_GRIDS, ON_BLOCKS][size.length - 1]);
+      const output = resize(...a.size).map((length) => Math.max(length, 2));
+      add({ body, output, from: [a.at, b.at], format: pick(FORMATS) });
+      // As a solver does.
+      for (let more = pick([0, 0, 0, 0, 0, 0, 1, 3]); more > 0; more--)
+        steps.push({ ...steps.at(-1), from: [steps.length, b.at] });
     }
-    grids.push({ at: steps.length, size: output });
+    arrays.push({ at: steps.length, size: steps.at(-1).output });
   }
+  const [cell, { output }] = [['a[x]', 'a[y][x]', 'a[z][y][x]'][size.length - 1], steps.at(-1)];
+  const picture = { body: `this.color(${cell}, a[y + 1][x], 0.5);`, graphical: true };
+  const ending = pick([null, null, null, { body: `return ${cell};`, reduce: 'sum' }, size.length === 2 && picture]);
+  if (ending) add({ output, from: [steps.length, 0], ...ending });
   // Now and then an earlier result is wanted too.
-  return { steps, wanted: [steps.length, pick([steps.length, steps.length, pick(grids).at || steps.length])] };
+  return { steps, wanted: [steps.length, pick([steps.length, steps.length, pick(arrays).at || steps.length])] };
 }
 
-const bytesOf = (result) =>
-  Buffer.concat(
-    (Array.isArray(result) ? result : [result]).map(
-      (row) => new Uint8Array(row.buffer, row.byteOffset, row.byteLength),
-    ),
-  );
+function bytesOf(result) {
+  if (typeof result === 'number') return Buffer.from(String(result));
+  if (Array.isArray(result)) return Buffer.concat(result.map(bytesOf));
+  // Which NaN an operation gives depends on the order of its operands, and JavaScript does not show it.
+  const { buffer } = result.map((number) => (Number.isNaN(number) ? NaN : number));
+  return Buffer.from(buffer);
+}
+
+/** An array of numbers from 0 to 1. */
+function noise(size) {
+  const numbers = new Float32Array(size.reduce((product, length) => product * length));
+  for (let index = 0; index < numbers.length; index++) numbers[index] = (Math.imul(index, 0x9e3779b1) >>> 8) / 2 ** 24;
+  return input(numbers, size);
+}
 
 /** Runs the pipeline of `seed` on each of `gpus`. Describes the first result that its kernels alone do not give. */
-function checkRandomPipeline(seed, gpus) {
+function checkRandomPipeline(seed, gpus, onExplain = () => {}) {
   const random = randomSource(seed);
-  const size = SIZES[Math.floor(random() * SIZES.length)];
-  const { steps, wanted } = randomSteps(random, size);
-  const start = input(
-    new Float32Array(size[0] * size[1]).map((_, index) => (Math.imul(index, 0x9e3779b1) >>> 8) / 2 ** 24),
-    size,
-  );
+  const pick = (choices) => choices[Math.floor(random() * choices.length)];
+  const size = pick(pick([GRIDS, GRIDS, GRIDS, GRIDS, LISTS, BLOCKS]));
+  const { steps, wanted } = randomSteps(pick, size);
+  // A second call with other sizes gets programs that do not know them.
+  const starts = pick([[size], [size], [size], [size], [size, size.map((length) => length - 1)]]).map(noise);
   for (const gpu of gpus) {
-    const kernels = steps.map(({ body, output, settings }) =>
-      gpu.createKernel(`function (a, b, n) { const { x, y } = this.thread; ${body} }`, {
-        output,
-        precision: 'single',
-        ...settings,
-      }),
-    );
-    const program = (first) => {
+    const kernels = new Map();
+    const kernelOf = ({ body, from, n, ...settings }) => {
+      const key = JSON.stringify([body, settings]);
+      const source = `function (a, b, n) { const { x, y, z } = this.thread; ${body} }`;
+      if (!kernels.has(key)) kernels.set(key, gpu.createKernel(source, { precision: 'single', ...settings }));
+      return kernels.get(key);
+    };
+    const program = (first, isTraced = true) => {
       const values = [first];
-      steps.forEach(({ from, n }, index) => values.push(kernels[index](...from.map((at) => values[at]), n)));
+      for (const step of steps) {
+        const result = kernelOf(step)(...step.from.map((at) => values[at]), step.n);
+        values.push(step.graphical && !isTraced ? kernelOf(step).getPixels() : result);
+      }
       return wanted.map((at) => values[at]);
     };
-    const pipeline = gpu.createPipeline(program);
-    const [actual, expected] = [pipeline.run(start), program(start)];
-    [pipeline, ...kernels].forEach((each) => each.destroy());
-    const wrong = wanted.find((_, index) => !bytesOf(actual[index]).equals(bytesOf(expected[index])));
-    if (wrong)
-      return `seed ${seed}, ${gpu.device.name}: step ${wrong} differs\n${steps.map((step) => JSON.stringify(step)).join('\n')}`;
+    const pipeline = gpu.createPipeline((first) => program(first));
+    const reseed = () => kernels.forEach((kernel) => kernel.setRandomSeed(seed));
+    steps.forEach(kernelOf);
+    for (const start of starts) {
+      const [actual, expected] = [(reseed(), pipeline.run(start)), (reseed(), program(start, false))];
+      onExplain(pipeline.explain());
+      const wrong = wanted.find((_, index) => !bytesOf(actual[index]).equals(bytesOf(expected[index])));
+      const listing = steps.map((step) => JSON.stringify(step)).join('\n');
+      if (wrong) return `seed ${seed}, ${gpu.device.name}: step ${wrong} differs\n${listing}`;
+    }
+    [pipeline, ...kernels.values()].forEach((each) => each.destroy());
   }
 }
 
-module.exports = { checkRandomPipeline };
+module.exports = { SMALL_CACHE, checkRandomPipeline };

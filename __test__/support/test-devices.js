@@ -4,9 +4,14 @@ const addon = require('../../lib/addon');
 const { Context } = require('../../lib/api/context');
 const { Device } = require('../../lib/run/device');
 
-/** `name` is 'interpreter', or a target of the CPU engine: 'avx512', 'avx2', 'cranelift' or 'aarch64'. */
-function testContext(name) {
-  return new Context(new Device(name === 'interpreter' ? addon.Device.interpreter() : addon.Device.forTarget(name)));
+/**
+ * `name` is 'interpreter', or a target of the CPU engine: 'host', 'avx512vbmi', 'avx512', 'avx2', 'cranelift' or 'aarch64'.
+ * With a small `cacheBytes`, small pipelines get the schedules of large ones.
+ */
+function testContext(name, cacheBytes) {
+  return new Context(
+    new Device(name === 'interpreter' ? addon.Device.interpreter() : addon.Device.forTarget(name, cacheBytes)),
+  );
 }
 
 module.exports = { testContext };

@@ -241,6 +241,12 @@ class Kernel extends PlainSettings {
     return this.#runner.inspect(args, (call) => call.program.explain(call));
   }
 
+  /** @param {unknown[]} args */
+  profile(...args) {
+    if (tracing.record) throw badArgument('`profile` cannot be a step of a pipeline; profile the pipeline');
+    return this.#runner.profile(args);
+  }
+
   /** @param {boolean} [flip] Whether the bottom row comes first. */
   getPixels(flip) {
     const { picture } = this.#runner;

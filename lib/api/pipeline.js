@@ -8,6 +8,7 @@ const { Queue, delivering } = require('../run/queue');
 const { Recording } = require('../run/recording');
 const { executorFor } = require('../run/runner');
 const { checkedSignal, checkedTimeout } = require('../run/settings');
+const { profiled } = require('../run/stopwatch');
 const { leaveHost } = require('./host');
 const { modeOf } = require('./modes');
 const { shortcutOf } = require('./shortcut');
@@ -146,10 +147,39 @@ class Pipeline {
   run(...args) {
     refuseIfTracing();
     this.#queue.flush();
+    return this.#runNow(args);
+  }
+
+  /** @param {unknown[]} args */
+  profile(...args) {
+    refuseIfTracing();
+    this.#queue.flush();
+    return profiled((stopwatch) => this.#runNow(args, stopwatch));
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @param {import('../run/stopwatch').Stopwatch} [stopwatch]
+   */
+  #runNow(args, stopwatch) {
     const trace = this.#traced(args.length);
+    stopwatch?.lap('compiling');
     // A kernel's earlier call must not replace the picture that this one draws.
     for (const runner of trace.pictures.keys()) runner.queue.flush();
-    return this.#deliver(trace, this.#withPlan(trace, args, this.#executor.runPlan));
+    const outcome = this.#withPlan(trace, args, (plan) => {
+      stopwatch?.lap('copying');
+      return this.#executor.runPlan(plan);
+    });
+    stopwatch?.lap('running');
+    return this.#deliver(trace, outcome);
+  }
+
+  /** What runs together depends on sizes and on numbers that steps compute, so only a call can show it. */
+  explain() {
+    if (this.#gpu.mode === 'dev') throw badArgument('in `dev` mode the steps run one by one, as JavaScript');
+    const groups = this.#trace?.recording.lastGroups();
+    if (!groups) throw badArgument('the pipeline has no call to explain; call it first, and wait for its result');
+    return { groups };
   }
 
   /**

@@ -9,8 +9,37 @@ const { fitsHeap } = require('./heap');
 /** The heap that a typed array takes in V8, with the two lists that point to it. */
 const ROW_BYTES = 128;
 
-/** @type {WeakMap<object, { values: TypedArray, rows: TypedArray[] }>} */
-const nested = new WeakMap();
+/** @typedef {{ values: TypedArray, rows: TypedArray[] }} Origin */
+
+/** A constructor that returns an object makes that the `this` of its subclass, which then adds its fields to it. */
+class Extended {
+  /** @param {object} object */
+  constructor(object) {
+    return object;
+  }
+}
+
+/**
+ * Gives an array a private field, which nothing else can see. A `WeakMap` would do the same, but V8
+ * keeps its values until a full collection, and large results would then cause one every few calls.
+ */
+class Nested extends Extended {
+  #origin;
+
+  /**
+   * @param {object} array
+   * @param {Origin} origin
+   */
+  constructor(array, origin) {
+    super(array);
+    this.#origin = origin;
+  }
+
+  /** @param {object} array */
+  static originOf(array) {
+    return #origin in array ? array.#origin : undefined;
+  }
+}
 
 /**
  * @param {TypedArray} values
@@ -37,7 +66,7 @@ function nest(values, extents) {
   let result = extents.length === 2 ? rows.slice() : rows;
   for (let axis = extents.length - 2; axis > 0; axis--)
     result = split(result, extents[axis], product(extents.slice(0, axis)));
-  nested.set(result, { values, rows });
+  new Nested(result, { values, rows });
   return result;
 }
 
@@ -46,7 +75,7 @@ function nest(values, extents) {
  * @param {object} array
  */
 function originOfNested(array) {
-  return nested.get(array);
+  return Nested.originOf(array);
 }
 
 /**

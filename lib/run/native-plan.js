@@ -54,7 +54,8 @@ class Run {
    * @param {boolean} isLater
    */
   capture(isLater) {
-    const { given, steps, group } = this.#plan;
+    const { given, steps, group, memo } = this.#plan;
+    memo?.retain();
     for (const { program } of steps) {
       if (!this.#programs.has(program)) this.#programs.add(program.retain());
       program.isBuilt = true;
@@ -123,7 +124,7 @@ class Run {
   /** Describes the plan to the addon. */
   encode() {
     for (const entry of this.#entries) if (entry.turn && entry.slot) entry.slot = entry.turn.catchUp(entry.slot);
-    const { wanted, timeout, threads } = this.#plan;
+    const { wanted, timeout, threads, memo } = this.#plan;
     const arrays = (this.#arrays = this.#makeRoom());
     const deliveries = [
       ...wanted.map(({ source, stays }, index) => ({ source, delivery: stays ? KEEP : arrays[index].length })),
@@ -135,7 +136,7 @@ class Run {
     words.set(numbers);
     return {
       words,
-      settings: { stages: writer.stages, fields: writer.fields, timeout, threads },
+      settings: { stages: writer.stages, fields: writer.fields, timeout, threads, memo: memo?.id },
       results: arrays.flat(),
     };
   }
@@ -202,6 +203,7 @@ class Run {
       turn?.end();
     }
     for (const held of [...this.#made, ...this.#programs]) held.release();
+    this.#plan.memo?.release();
   }
 }
 

@@ -18,6 +18,7 @@ const { finishChanges } = require('./ledger');
  * @property {number} group
  * @property {number} timeout For all the steps together, or 0.
  * @property {boolean} threads
+ * @property {import('../data/slot').Slot} [memo] What the addon keeps between the runs of a pipeline.
  */
 
 /** @type {import('../data/operands').Reading} For an argument that a pipeline only gives back. */
@@ -69,7 +70,7 @@ function planOf(call) {
 }
 
 /**
- * The one piece that `source` names. src/runtime/plan.rs has the same messages.
+ * The one piece that `source` names. src/runtime/run.rs has the same messages.
  * @template {{ field: string | null }} T
  * @param {T[][]} results
  * @param {Source} source

@@ -1,6 +1,8 @@
 'use strict';
 // The steps that a pipeline's function made. With a call's arguments, they become a plan.
+const addon = require('../addon');
 const { Operand } = require('../data/operands');
+const { Slot } = require('../data/slot');
 const { PLAIN_READING, Source, resultsOf } = require('./plan');
 
 /** @typedef {import('../data/operands').Reading} Reading */
@@ -26,6 +28,7 @@ class Recording {
   #users = 1;
   #executor;
   #group;
+  #memo;
   /** @type {(operand: Operand) => Operand} */
   #freeze;
 
@@ -36,6 +39,7 @@ class Recording {
   constructor(executor, group) {
     this.#executor = executor;
     this.#group = group;
+    this.#memo = Slot.filledBy(group, addon.createMemo);
     this.#freeze = executor.freezer(group);
   }
 
@@ -125,17 +129,33 @@ class Recording {
         read.push(this.#executor.read(args[position], what, reading, holdsVectors, false));
         return read[read.length - 1];
       });
-      return use({ ...settings, given, steps: this.steps, group: this.#group });
+      return use({ ...settings, given, steps: this.steps, group: this.#group, memo: this.#memo });
     } finally {
       for (const operand of read) operand.release();
       this.release();
     }
   }
 
+  /** How the addon did the last run that ended well, or null. Steps are in the order of their calls. */
+  lastGroups() {
+    const groups = addon.groupsOfLastRun(this.#memo.id);
+    const sorted = (/** @type {number[]} */ steps) => Array.from(steps).sort((a, b) => a - b);
+    return (
+      groups &&
+      Array.from(groups, ({ kernels, tile, reason }) => ({
+        steps: sorted(kernels.flat()),
+        kernels: Array.from(kernels, sorted),
+        tile: tile ? Array.from(tile) : null,
+        reason,
+      }))
+    );
+  }
+
   release() {
     if (--this.#users > 0) return;
     for (const entry of this.#given) if (entry instanceof Operand) entry.release();
     for (const { program } of this.steps) program.release();
+    this.#memo.release();
   }
 }
 

@@ -15,6 +15,7 @@ const { Queue, delivering } = require('./queue');
 const { unseeded } = require('./random');
 const { Repeat } = require('./repeat');
 const { checkedOutput, checkedSignal, checkedTimeout } = require('./settings');
+const { profiled } = require('./stopwatch');
 const { Target } = require('./target');
 
 /**
@@ -198,12 +199,15 @@ class Runner {
    * @param {ArrayLike<unknown>} args
    * @param {Form} form
    * @param {Target | null} target
+   * @param {import('./stopwatch').Stopwatch} [stopwatch]
    */
-  #runNow(args, form, target) {
+  #runNow(args, form, target, stopwatch) {
     const call = this.describe(args, this.#executor, form);
     try {
+      stopwatch?.lap('copying');
       this.#printIfAsked(call);
       const outcome = this.#executor.runCall(call, target);
+      stopwatch?.lap('running');
       if (outcome.fallbackReason !== null) this.#noteFallback(outcome.fallbackReason);
       else if (--this.#callsBeforeRepeat === 0) this.#prepareRepeat(call);
       return target === null ? this.#deliver(call, outcome.results) : this.#fill(target, outcome.results[0][0]);
@@ -248,6 +252,16 @@ class Runner {
     const repeat = this.#repeat;
     if (repeat !== null && this.#ranAgain(repeat, args)) return shapeResult([repeat.piece()], repeat.form, null);
     return this.#runNow(args, this.#form(), null);
+  }
+
+  /** @param {ArrayLike<unknown>} args */
+  profile(args) {
+    this.queue.flush();
+    return profiled((stopwatch) => {
+      this.#currentProgram();
+      stopwatch.lap('compiling');
+      return this.#runNow(args, this.#form(), null, stopwatch);
+    });
   }
 
   /**

@@ -3,6 +3,7 @@
 
 pub mod analysis;
 pub mod front;
+pub mod fusion;
 pub mod glsl;
 pub mod ir;
 mod math;

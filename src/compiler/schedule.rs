@@ -10,15 +10,19 @@
 //! | 8..16 | 7..17 | 9..17, and keeps 7..9 |
 //!
 //! Each thread takes a stripe of consecutive bands, so rows are made twice only where stripes meet.
+//! A stencil that wraps around also needs a few rows from the other end, in the first and the last band.
 //! Nothing here runs a step, or knows an engine.
 
 use super::analysis::Footprints;
+use smallvec::SmallVec;
 use std::ops::Range;
 
-/// A smaller result stays in cache by itself.
-pub const LEAST_CELLS: usize = 1_000_000;
-/// The steps' parts of one band share the second cache with the group's inputs and its result.
-const BAND_BYTES: usize = 384 << 10;
+/// However many threads share a larger result, it is not worth its memory.
+const LARGEST_STORED: usize = 4 << 20;
+/// The steps' parts of one band have one part in this many of the cache. The rest is for the group's inputs and its result.
+const BAND_SHARE: usize = 2;
+/// One step's part need not be larger than this share, which is enough to make up for starting it.
+const MEMBER_SHARE: usize = 16;
 /// With more work than this for each byte that is passed on, memory is not what the steps wait for.
 const MOST_WORK_PER_BYTE: f64 = 100.0;
 /// One part in this many of the work may be done twice.
@@ -26,7 +30,9 @@ const LEAST_USEFUL_SHARE: usize = 8;
 /// A few for each thread even out the load.
 const STRIPES_PER_THREAD: usize = 4;
 /// Bands are a multiple of this where rows are cells, so that they fill whole vectors.
-const WHOLE_VECTORS: usize = 32;
+pub const WHOLE_VECTORS: usize = 64;
+/// Otherwise they are a multiple of this, since an engine may compute so many rows together.
+pub const WHOLE_STEPS: usize = 4;
 
 /// One step of a group. The last makes the group's result.
 pub struct Member<'a> {
@@ -34,6 +40,8 @@ pub struct Member<'a> {
     /// They start with the size of the output.
     pub params: &'a [f64],
     pub cell_bytes: usize,
+    /// Whether its last row comes first in memory, as a picture's does.
+    pub is_upside_down: bool,
     /// The most that a cell takes.
     pub work: f64,
     /// For each buffer that an earlier member makes: the buffer's position, and that member's.
@@ -41,7 +49,7 @@ pub struct Member<'a> {
 }
 
 impl Member<'_> {
-    fn axis(&self) -> usize {
+    pub fn axis(&self) -> usize {
         self.params[..3].iter().rposition(|length| *length > 1.0).unwrap_or(0)
     }
 
@@ -65,61 +73,117 @@ impl Member<'_> {
         self.cells() * self.cell_bytes
     }
 
-    /// The rows of each producer that `rows` of this step read.
-    fn reads<'s>(
-        &'s self,
-        members: &'s [Member],
-        rows: Range<usize>,
-    ) -> impl Iterator<Item = (usize, Range<usize>)> + 's {
-        let footprint = self.footprints.of_rows(self.params, self.axis(), rows);
-        self.producers.iter().map(move |(buffer, producer)| {
-            let (bytes, pitch) = (footprint.bytes(*buffer, members[*producer].bytes()), members[*producer].row_bytes());
-            (*producer, bytes.start / pitch..bytes.end.div_ceil(pitch))
-        })
+    /// Adds the rows of each producer that `rows` of this step read to `needed`, which is by member.
+    fn add_reads(&self, members: &[Member], rows: Range<usize>, needed: &mut [Rows]) {
+        let footprint = self.footprints.of_rows(self.params, self.axis(), rows.clone());
+        let of_producer = |&(buffer, producer): &(usize, usize)| {
+            let pitch = members[producer].row_bytes();
+            footprint
+                .bytes(buffer, members[producer].bytes())
+                .map(move |bytes| (producer, bytes.start / pitch..bytes.end.div_ceil(pitch)))
+        };
+        let reads = || self.producers.iter().flat_map(of_producer);
+        // Where an index wraps around, its interval is the whole array. Each half of the rows may show less.
+        let is_loose = reads().any(|(producer, read)| read.len() == members[producer].rows());
+        if is_loose && rows.len() > 1 && 2 * rows.len() < self.rows() {
+            let middle = rows.start + rows.len() / 2;
+            self.add_reads(members, rows.start..middle, needed);
+            self.add_reads(members, middle..rows.end, needed);
+        } else {
+            reads()
+                .for_each(|(producer, read)| needed[producer].add(read, members[producer].rows() / LEAST_USEFUL_SHARE));
+        }
+    }
+}
+
+/// Runs of rows that lie far apart. There is nearly always one.
+#[derive(Clone, Default)]
+pub struct Rows(SmallVec<[Range<usize>; 2]>);
+
+impl Rows {
+    /// Runs that are no further apart than `gap` become one.
+    fn add(&mut self, mut rows: Range<usize>, gap: usize) {
+        self.0.retain(|other| {
+            let is_far = other.end + gap < rows.start || rows.end + gap < other.start;
+            if !is_far {
+                rows = rows.start.min(other.start)..rows.end.max(other.end);
+            }
+            is_far
+        });
+        self.0.push(rows);
+    }
+
+    fn count(&self) -> usize {
+        self.0.iter().map(Range::len).sum()
     }
 }
 
 /// What a member does for one band.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub struct Duty {
-    /// The rows that later members read.
+    /// The longest run of the rows that later members read.
     pub needed: Range<usize>,
     /// It still has those before this one from the last band, and makes the rest.
     pub first_new: usize,
+    /// The other runs, which it makes anew for each band that needs them.
+    far: Rows,
+}
+
+impl Duty {
+    pub fn to_make(&self) -> impl Iterator<Item = Range<usize>> {
+        self.far.0.iter().cloned().chain([self.first_new..self.needed.end]).filter(|rows| !rows.is_empty())
+    }
 }
 
 /// Each member's duty for `band` of the last. `held` has the rows that each of the others has now.
 pub fn duties(members: &[Member], band: Range<usize>, held: &[Range<usize>]) -> Vec<Duty> {
-    let mut duties = vec![Duty::default(); members.len()];
-    duties[members.len() - 1].needed = band;
+    let (mut needed, mut duties) = (vec![Rows::default(); members.len()], vec![Duty::default(); members.len()]);
+    needed[members.len() - 1].add(band, 0);
     for (index, member) in members.iter().enumerate().rev() {
-        let Range { start, end } = duties[index].needed;
+        let mut far = std::mem::take(&mut needed[index]);
+        far.0.sort_by_key(Range::len);
+        let Some(Range { start, end }) = far.0.pop() else { continue };
         let first_new = held.get(index).filter(|held| held.contains(&start)).map_or(start, |held| held.end.min(end));
-        duties[index].first_new = first_new;
-        if first_new == end || member.producers.is_empty() {
-            continue;
-        }
-        for (producer, rows) in member.reads(members, first_new..end).filter(|(_, rows)| !rows.is_empty()) {
-            let needed = &mut duties[producer].needed;
-            *needed =
-                if needed.start == needed.end { rows } else { needed.start.min(rows.start)..needed.end.max(rows.end) };
+        duties[index] = Duty { needed: start..end, first_new, far };
+        if !member.producers.is_empty() {
+            duties[index].to_make().for_each(|rows| member.add_reads(members, rows, &mut needed));
         }
     }
     duties
 }
 
-/// Whether a row of the last member reads only a small part of what the others make. A transpose does not.
+/// Whether a row of the last member reads only a small part of what the others make, and away from
+/// the edges only one run of it. A transpose does not, nor does a step that reads a fixed row too.
 pub fn reads_nearby(members: &[Member]) -> bool {
     let last = &members[members.len() - 1];
     probes(last.rows()).into_iter().all(|row| {
-        last.reads(members, row..row + 1)
-            .all(|(producer, rows)| rows.len() * LEAST_USEFUL_SHARE <= members[producer].rows())
+        let mut needed = vec![Rows::default(); members.len()];
+        last.add_reads(members, row..row + 1, &mut needed);
+        let is_at_edge = row == 0 || row + 1 == last.rows();
+        let is_nearby = |(rows, member): (&Rows, &Member)| {
+            rows.count() * LEAST_USEFUL_SHARE <= member.rows() && (is_at_edge || rows.0.len() <= 1)
+        };
+        needed.iter().zip(members).all(is_nearby)
     })
 }
 
 /// The rows on which estimates are made. They decide only how fast a group is, never what it reads.
-fn probes(rows: usize) -> [usize; 3] {
-    [0, rows / 2, rows - 1]
+fn probes(rows: usize) -> [usize; 4] {
+    [0, rows / 3, 2 * rows / 3, rows - 1]
+}
+
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub threads: usize,
+    /// For each thread.
+    pub cache_bytes: usize,
+}
+
+impl Machine {
+    /// Whether a result of this size, and the next step's, stay in the threads' caches without any help.
+    pub fn holds(self, bytes: usize) -> bool {
+        bytes < LARGEST_STORED && 2 * bytes < self.threads * self.cache_bytes
+    }
 }
 
 /// In rows of the last member.
@@ -129,26 +193,39 @@ pub struct Schedule {
     pub stripe: usize,
 }
 
-/// `None` if the members are better run one by one.
-pub fn schedule(members: &[Member], threads: usize) -> Option<Schedule> {
-    let (last, inner) = members.split_last()?;
+/// Why members are better run one by one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoGain {
+    TooMuchWork,
+    TooFewRows,
+}
+
+/// There are at least two members.
+pub fn schedule(members: &[Member], Machine { threads, cache_bytes }: Machine) -> Result<Schedule, NoGain> {
+    let (last, inner) = (&members[members.len() - 1], &members[..members.len() - 1]);
     let passed_on: usize = inner.iter().map(Member::bytes).sum();
     let work: f64 = members.iter().map(|member| member.cells() as f64 * member.work).sum();
-    if inner.iter().all(|member| member.cells() < LEAST_CELLS) || work > MOST_WORK_PER_BYTE * passed_on as f64 {
-        return None;
+    if work > MOST_WORK_PER_BYTE * passed_on as f64 {
+        return Err(NoGain::TooMuchWork);
     }
     // What a stripe makes before its first row, which the stripe above it makes too.
     let bytes_for_row = |row: usize| -> usize {
         let duties = duties(members, row..row + 1, &[]);
-        inner.iter().zip(duties).map(|(member, duty)| duty.needed.len() * member.row_bytes()).sum()
+        inner.iter().zip(duties).map(|(member, duty)| (duty.needed.len() + duty.far.count()) * member.row_bytes()).sum()
     };
-    let lead = probes(last.rows()).into_iter().map(bytes_for_row).max()?;
-    let stripes = (passed_on / LEAST_USEFUL_SHARE / lead.max(1)).min(threads * STRIPES_PER_THREAD) / threads * threads;
+    let lead = probes(last.rows()).into_iter().map(bytes_for_row).fold(1, usize::max);
+    let stripes = (passed_on / LEAST_USEFUL_SHARE / lead).min(threads * STRIPES_PER_THREAD) / threads * threads;
 
-    let mut band = (BAND_BYTES / passed_on.div_ceil(last.rows())).max(1);
-    if members.iter().any(|member| member.row_cells() == 1) {
-        band = band.next_multiple_of(WHOLE_VECTORS);
+    let longest_row = members.iter().map(|member| member.bytes().div_ceil(last.rows())).fold(1, usize::max);
+    let band =
+        (cache_bytes / BAND_SHARE / passed_on.div_ceil(last.rows())).min(cache_bytes / MEMBER_SHARE / longest_row);
+    let band = match members.iter().any(|member| member.row_cells() == 1) {
+        true => band.max(1).next_multiple_of(WHOLE_VECTORS),
+        false if band < WHOLE_STEPS => band.max(1),
+        false => band / WHOLE_STEPS * WHOLE_STEPS,
+    };
+    if stripes == 0 {
+        return Err(NoGain::TooFewRows);
     }
-    (stripes > 0 && band * stripes <= last.rows())
-        .then(|| Schedule { band, stripe: last.rows().div_ceil(stripes).next_multiple_of(band) })
+    Ok(Schedule { band, stripe: last.rows().div_ceil(stripes).next_multiple_of(band) })
 }

@@ -10,7 +10,7 @@
 //! The file's name, up to its first dot, is the pass's. `INSTA_UPDATE=always cargo test --release`
 //! rewrites what follows `becomes`.
 
-use super::ir::{Program, parse, verify};
+use super::ir::{BufferId, Program, parse, verify};
 use super::{Features, MulAdd, Precision, passes};
 use std::fs;
 use std::path::Path;
@@ -46,11 +46,15 @@ pub fn check_folder(folder: &str, run: impl Fn(&str, &[Program]) -> Vec<Program>
 fn each_pass_gives_its_text() {
     check_folder("src/compiler/text_tests", |pass, inputs| {
         let old = &inputs[0];
+        if pass == "hoist" {
+            return passes::hoist(old).map_or_else(Vec::new, |hoisted| vec![hoisted.first, hoisted.second]);
+        }
         vec![match pass {
             "bounds" => passes::check_bounds(old),
             "dead_code" => passes::map_values(old, |_, _| None),
             "expand" => passes::expand(old, FEATURES),
             "guard" => passes::guard_loops(old.clone()),
+            "inline" => passes::simplify(&passes::inline(old, BufferId::new(0), &inputs[1], &[None])),
             "mul_add" => passes::join_mul_adds(old),
             "narrow" => passes::narrow(old, Precision::Single, FEATURES),
             "promote" => passes::promote(old),

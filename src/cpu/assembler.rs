@@ -119,6 +119,17 @@ pub trait Assembler {
     fn load_one(&mut self, address: Address<Self::Reg>) -> Self::Reg;
     /// Fills a register with every `stride`th element, and reads nothing beyond the last of them.
     fn load_strided(&mut self, address: Address<Self::Reg>, stride: i32) -> Self::Reg;
+    /// As `load_strided` for elements of one or two bytes, but each lane gets the four bytes that start at its element.
+    fn load_words(&mut self, address: Address<Self::Reg>, stride: i32) -> Self::Reg;
+
+    /// The element at `position` in each lane of such `words`.
+    fn element_of_word(&mut self, element: Element, words: Self::Reg, position: i32) -> Self::Reg {
+        element_by_shifts(self, element, words, position)
+    }
+
+    /// A hint, which never faults.
+    fn prefetch(&mut self, _: Address<Self::Reg>) {}
+
     /// Consecutive elements of four or eight bytes. Reads nothing where `mask` is false.
     fn load_masked(&mut self, address: Address<Self::Reg>, mask: Self::Reg) -> Self::Reg;
     /// Doubles need only one half of `indices`.
@@ -141,4 +152,12 @@ pub trait Assembler {
 
     /// Calls a function of the kind that is being built, but of a pointer and a 32-bit number.
     fn call(&mut self, function: Self::Reg, pointer: Self::Reg, number: i32);
+}
+
+/// Shifts an element to the top of its lane, and then down again to extend it.
+pub fn element_by_shifts<A: Assembler + ?Sized>(a: &mut A, element: Element, words: A::Reg, position: i32) -> A::Reg {
+    let bits = 8 * element.size() as i32;
+    let (above, below) = (a.integer(32 - bits * (position + 1)), a.integer(32 - bits));
+    let at_top = a.shift(Op::Shl, words, above);
+    a.shift(if element.is_signed() { Op::Shr } else { Op::ShrUnsigned }, at_top, below)
 }

@@ -394,6 +394,14 @@ impl Assembler for Cranelift<'_> {
         })
     }
 
+    fn load_words(&mut self, address: Address<Value>, stride: i32) -> Value {
+        let ((pointer, offset), bytes) = (self.locate(address), stride * address.element.size() as i32);
+        if bytes == 4 {
+            return self.f.ins().load(I32X4, memory(), pointer, offset);
+        }
+        self.by_lane(false, |this, lane| this.load_bits(Element::I32, pointer, offset + i32::from(lane) * bytes))
+    }
+
     fn load_masked(&mut self, address: Address<Value>, mask: Value) -> Value {
         let is_wide = address.element == Element::F64;
         let loaded = self.by_lane(is_wide, |this, lane| {

@@ -2,6 +2,7 @@
 
 use super::atomics::{self, Shared};
 use super::lanes::Plan;
+use super::margins::Margins;
 use super::memory::Function;
 use super::rows::Job;
 use super::storage::{HostStorage, prefer_huge_pages};
@@ -48,8 +49,13 @@ pub struct CpuKernel {
     /// With whether each is only added to.
     shared: Vec<(BufferId, bool)>,
     pub uses_scratch: bool,
+    /// Whether generated code can go from one row to the next by itself.
+    pub takes_whole_rows: bool,
+    pub margins: Margins,
     footprints: OnceLock<Option<Footprints>>,
+    /// These two have several rows in a step. A kernel has at most one of them.
     pub stacked: Option<Body>,
+    pub stencil: Option<Body>,
     pub interior: Option<Body>,
     pub general: Body,
 }
@@ -59,8 +65,13 @@ impl CpuKernel {
         let vector_lanes = target.vector_lanes();
         let layout = tuning::layout(&program, vector_lanes);
         let general = Plan { layout, lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
-        let [interior, stacked] =
-            tuning::interior_plans(&program, general, target.vector_registers()).map(|plan| plan.map(Body::new));
+        let [interior, stacked, stencil] =
+            tuning::interior_plans(&program, general, target).map(|plan| plan.map(Body::new));
+        let outputs = &program.interface.outputs;
+        let uses_scratch = !outputs.iter().all(delivery::is_stored_in_place);
+        let takes_whole_rows = !uses_scratch
+            && program.interface.shared_buffers().next().is_none()
+            && outputs.iter().all(|output| output.pixels == outputs[0].pixels);
         CpuKernel {
             target: target.clone(),
             runs_here: target.runs_here(),
@@ -73,9 +84,12 @@ impl CpuKernel {
                 .shared_buffers()
                 .map(|id| (id, atomics::is_only_added_to(&program, id)))
                 .collect(),
-            uses_scratch: !program.interface.outputs.iter().all(delivery::is_stored_in_place),
+            uses_scratch,
+            takes_whole_rows,
+            margins: Margins::default(),
             footprints: OnceLock::new(),
             stacked,
+            stencil: stencil.filter(|_| takes_whole_rows),
             interior,
             general: Body::new(general),
             program,
@@ -126,7 +140,8 @@ impl CpuKernel {
         }
         if let Some(part) = part {
             // Where the whole output would start. Only the part's own cells are written.
-            let before = part.start * self.interface().outputs[0].cell_size();
+            let output = self.interface().outputs[0];
+            let before = output.cell_size() * if output.pixels { shape[0] * shape[1] - part.end } else { part.start };
             job.outputs.push(bytes_of(&mut results[0]).as_mut_ptr().wrapping_sub(before));
             return Ok(sharing::run_here(&job, part).map(drop)?);
         }
@@ -142,9 +157,14 @@ impl CpuKernel {
         Ok(())
     }
 
+    /// Whether computing a cell twice does no harm, since it changes no memory but its own result.
+    pub fn may_repeat_cells(&self) -> bool {
+        self.shared.is_empty()
+    }
+
     /// The fastest comes first.
     fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.stacked.iter().chain(&self.interior).chain([&self.general])
+        self.stacked.iter().chain(&self.stencil).chain(&self.interior).chain([&self.general])
     }
 
     /// The body that has the most cells of one row in a step.
@@ -175,6 +195,10 @@ impl Executable for CpuKernel {
         &self.program.interface
     }
 
+    fn program(&self) -> Option<&Program> {
+        Some(&self.program)
+    }
+
     unsafe fn run_unchecked(&self, call: Call<'_, '_>) -> Attempt<()> {
         // SAFETY: passed on to the caller.
         unsafe { self.run_cells(call, None) }
@@ -182,7 +206,7 @@ impl Executable for CpuKernel {
 
     fn footprints(&self) -> Option<&Footprints> {
         let find = || {
-            let is_plain = matches!(self.interface().outputs[..], [Output { pixels: false, reduce: None, .. }]);
+            let is_plain = matches!(self.interface().outputs[..], [Output { reduce: None, .. }]);
             // A stacked body gains more from tall tiles than it would from a group's thin bands.
             let runs_in_parts = is_plain && !self.may_trap && self.shared.is_empty() && self.stacked.is_none();
             runs_in_parts.then(|| with_deep_stack(|| Footprints::of(&self.program)))

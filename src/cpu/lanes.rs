@@ -230,6 +230,8 @@ impl Walk<'_> {
         match def.op {
             // In a loop, some iteration is likely to split the lanes of every step.
             Op::Lt | Op::Le | Op::Eq if a == b || for_index || !self.from_join[value.index()] => Some(0),
+            // The compiler uses this one to ask whether an index is in range.
+            Op::LtUnsigned if b == 0 && !self.from_join[value.index()] => Some(0),
             Op::Min | Op::Max if for_index && (a == 0 || b == 0) => Some(a + b),
             Op::Select if for_index && (b == 0 || c == 0) => Some(b + c),
             Op::RemUnsigned if is_long(second.hi) => Some(a),

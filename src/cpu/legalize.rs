@@ -1,21 +1,29 @@
-//! Replaces the integer operations that vector units lack. It hides ranges, so it runs last.
+//! Replaces the integer operations that vector units lack, and tidies reads. It hides ranges, so it runs last.
 
+use super::reads::{delay_reads, with_constant_last};
 use crate::compiler::analysis::{Fact, Ranges};
 use crate::compiler::ir::*;
 use crate::compiler::passes::map_values;
 
 pub fn legalize(old: &Program) -> Program {
     let ranges = Ranges::of(old);
-    map_values(old, |map, value| {
+    let mut program = map_values(old, |map, value| {
         let def = old.def(value);
         let operand = |index: usize| (map.get(def.args[index]), ranges.fact(def.args[index]));
         match def.op {
             Op::ConvertUnsigned(to) => Some(unsigned_to_float(operand(0), to)),
             Op::DivUnsigned => Some(divide(operand(0), operand(1))),
             Op::RemUnsigned => Some(operand(0).0 - divide(operand(0), operand(1)) * operand(1).0),
+            op if op.buffer().is_some() && !old.def(def.args[0]).ty.varying => {
+                let mut args = map.all(&def.args);
+                args[0] = with_constant_last(operand(0).0).value;
+                Some(map.b.apply(op, &args))
+            }
             _ => None,
         }
-    })
+    });
+    delay_reads(&program.defs, &mut program.body);
+    program
 }
 
 fn unsigned_to_float((bits, range): (Term<'_>, Fact), to: Scalar) -> Term<'_> {

@@ -114,10 +114,9 @@ impl<'a> Vectorizer<'a> {
                     for label in &self.masks.open {
                         self.masks.waiting[label.index()].iter_mut().for_each(|waiting| waiting.may_be_occupied = true);
                     }
-                    match (self.row_constants.get(&each.exit).cloned(), self.packed_loops.get(&each.exit).cloned()) {
-                        (Some(kept), _) => self.once_a_row(stmt, each.exit, kept),
-                        (None, Some(packed)) => self.with_panels(stmt, each.exit, &packed),
-                        (None, None) => self.construct(stmt, each.exit),
+                    match self.packed_loops.get(&each.exit).cloned() {
+                        Some(packed) => self.with_panels(stmt, each.exit, &packed),
+                        None => self.construct(stmt, each.exit),
                     }
                 }
                 _ if stmt.has_effect() => self.effect(stmt),
@@ -177,7 +176,7 @@ impl<'a> Vectorizer<'a> {
                 for (channel, result) in results.iter().enumerate() {
                     b.push(Stmt::Store {
                         to: Sink::Channel(channel),
-                        offset: self.start.value,
+                        offset: self.place.value,
                         value: self.vector(*result).value,
                     });
                 }

@@ -24,14 +24,6 @@ enum Operand {
     Constant,
 }
 
-fn element_of(scalar: Scalar) -> Element {
-    match scalar {
-        Scalar::Bool | Scalar::I32 => Element::I32,
-        Scalar::F32 => Element::F32,
-        Scalar::F64 => Element::F64,
-    }
-}
-
 /// A program for `WIDTH` by `height` cells that gives what `result` builds.
 fn program(height: usize, result: impl for<'b> FnOnce(&'b Builder) -> Term<'b>) -> Program {
     let params = [WIDTH as f64, height as f64, 1.0, 0.0, 0.0].map(Fact::exactly).into();
@@ -39,7 +31,7 @@ fn program(height: usize, result: impl for<'b> FnOnce(&'b Builder) -> Term<'b>) 
     b.set_stage(Stage::Machine);
     let result = result(&b);
     let result = if result.scalar() == Scalar::Bool { result.select(b.constant(5), 9) } else { result };
-    let output = Output { element: element_of(result.scalar()), width: 1, pixels: false, reduce: None };
+    let output = Output::plain(Element::of(result.scalar()));
     b.edit_interface(|interface| interface.outputs.push(output));
     b.jump(Program::ROOT, &[result.value]);
     b.finish()
@@ -60,7 +52,7 @@ fn check(program: &Program, inputs: &[Vec<u8>]) {
         let inputs: Vec<Input> = inputs.iter().map(|bytes| Input::Host(bytes)).collect();
         let (outputs, stop) = (&mut [Destination::Host(bytes)], &Stop::default());
         let call = Call { params: &params, inputs: &inputs, outputs, uniforms: &[], stop, may_use_threads: false };
-        CpuEngine { target }.compile(program.clone()).unwrap().run(call).unwrap();
+        CpuEngine { target, cache_bytes: 0 }.compile(program.clone()).unwrap().run(call).unwrap();
         for (cell, expected) in expected.iter().enumerate() {
             let actual = Constant::read(element, bytemuck::cast_slice(&results), cell);
             let are_nan = actual.number().is_nan() && expected.number().is_nan();
@@ -83,7 +75,7 @@ fn operand(b: &Builder, position: usize, scalar: Scalar, kind: Operand) -> Term<
     let (x, y) = (b.apply(Op::Thread(0), &[]), b.apply(Op::Thread(1), &[]));
     let index = if kind == Operand::Uniform { y * (4 * position as i32 + 1) } else { x + y * position as i32 };
     let table =
-        b.edit_interface(|interface| interface.add_buffer(Buffer::table("numbers", element_of(scalar), &NUMBERS)));
+        b.edit_interface(|interface| interface.add_buffer(Buffer::table("numbers", Element::of(scalar), &NUMBERS)));
     let number = index.binary(Op::RemUnsigned, NUMBERS.len() as i32).unary(Op::Load(table));
     if scalar == Scalar::Bool { number.gt(0) } else { number }
 }

@@ -1,5 +1,8 @@
 //! Makes the copies that `panels` plans. Generated code fills in a `Request`, and calls `pack`.
 
+#[cfg(target_arch = "x86_64")]
+mod avx;
+
 use super::storage::HostStorage;
 use crate::engine::Few;
 use crate::error::Result;
@@ -28,6 +31,19 @@ struct Request {
 }
 
 impl Request {
+    /// Generated code has just stored the words one by one. A wider load would wait for all earlier
+    /// stores too, and those to the output may be on their way to memory.
+    fn read_by_words(&self) -> Request {
+        fn read<T: Copy>(word: &T) -> T {
+            // SAFETY: it is a reference to a plain number.
+            unsafe { std::ptr::read_volatile(word) }
+        }
+        let Request { buffer, lanes, start, length, offset, by_lane, by_iteration, iterations } = self;
+        let [buffer, lanes, start, length, iterations] = [buffer, lanes, start, length, iterations].map(read);
+        let [offset, by_lane, by_iteration] = [offset, by_lane, by_iteration].map(read);
+        Request { buffer, lanes, start, length, offset, by_lane, by_iteration, iterations }
+    }
+
     fn words(&self) -> Range<usize> {
         self.start as usize..(self.start + self.iterations * self.lanes) as usize
     }
@@ -75,7 +91,7 @@ impl Packer {
     /// # Safety
     /// The buffer that the request names must have `length` elements of four bytes.
     unsafe fn pack(&mut self) {
-        let request = self.request;
+        let request = self.request.read_by_words();
         if self.held.contains(&request) {
             return;
         }
@@ -86,7 +102,7 @@ impl Packer {
         let source = self.buffers[request.buffer as usize].cast::<u32>();
         let panel = &mut bytemuck::cast_slice_mut(self.area.bytes_mut())[words];
         // SAFETY: the caller vouches for the buffer.
-        let done = if request.is_inside() { unsafe { copy_by_fours(&request, source, panel) } } else { 0 };
+        let done = if request.is_inside() { unsafe { copy_by_vectors(&request, source, panel) } } else { 0 };
         for (iteration, lanes) in panel.chunks_exact_mut(request.lanes as usize).enumerate().skip(done) {
             for (lane, word) in lanes.iter_mut().enumerate() {
                 let offset = request.offset_of(iteration, lane);
@@ -103,54 +119,13 @@ impl Packer {
 ///
 /// # Safety
 /// Every element that `request` names must lie in `source`.
-#[cfg(target_arch = "x86_64")]
-unsafe fn copy_by_fours(request: &Request, source: *const u32, panel: &mut [u32]) -> usize {
-    use std::arch::x86_64::{__m128, _MM_TRANSPOSE4_PS};
-    let (lanes, iterations) = (request.lanes as usize, request.iterations as usize);
-    let panel: &mut [__m128] = bytemuck::cast_slice_mut(panel);
-    let load = |offset: usize| {
-        let four: __m128;
-        // SAFETY: both uses below load four elements of the request. This is assembly since Rust
-        // has no vector load that allows for another thread's writes to a SharedArrayBuffer.
-        unsafe {
-            let from = source.add(offset);
-            std::arch::asm!("movups {}, [{}]", out(xmm_reg) four, in(reg) from, options(readonly, nostack, preserves_flags));
-        }
-        four
-    };
-    if request.by_lane == 1 {
-        for (iteration, fours) in panel.chunks_exact_mut(lanes / 4).enumerate() {
-            let first = request.offset_of(iteration, 0);
-            fours.iter_mut().enumerate().for_each(|(index, four)| *four = load(first + 4 * index));
-        }
-        return iterations;
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+unsafe fn copy_by_vectors(request: &Request, source: *const u32, panel: &mut [u32]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if request.lanes.is_multiple_of(8) && is_x86_feature_detected!("avx") {
+        // SAFETY: the processor has AVX, and the caller vouches for the elements.
+        return unsafe { avx::copy(request, source, panel) };
     }
-    if request.by_iteration != 1 {
-        return 0;
-    }
-    // This many iterations at a time, so that their part of the panel stays in the first cache.
-    const RUN: usize = 32;
-    for (run, part) in panel.chunks_mut(RUN * lanes / 4).enumerate() {
-        for lane in (0..lanes).step_by(4) {
-            let rows = [0, 1, 2, 3].map(|row| request.offset_of(run * RUN, lane + row));
-            // Each piece is four iterations.
-            for (index, piece) in part.chunks_exact_mut(lanes).enumerate() {
-                let [mut a, mut b, mut c, mut d] = rows.map(|row| load(row + 4 * index));
-                // SAFETY: every x86-64 processor has SSE.
-                unsafe { _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
-                for (iteration, four) in [a, b, c, d].into_iter().enumerate() {
-                    piece[(iteration * lanes + lane) / 4] = four;
-                }
-            }
-        }
-    }
-    iterations - iterations % 4
-}
-
-/// # Safety
-/// As for the x86 one, though this reads nothing.
-#[cfg(not(target_arch = "x86_64"))]
-unsafe fn copy_by_fours(_: &Request, _: *const u32, _: &mut [u32]) -> usize {
     0
 }
 

@@ -21,7 +21,7 @@ use crate::compiler::passes::{Rewrite, flat_offset};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Shorter loops do not pay for the call that packs.
-const FEWEST_ITERATIONS: usize = 24;
+const FEWEST_ITERATIONS: usize = 16;
 /// Up to this distance between lanes, whole vectors are loaded and shuffled, with no gather.
 const LONGEST_SHUFFLED_STRIDE: f64 = 4.0;
 /// Iterations this many elements apart use a small part of each page, and few of the cache's sets.
@@ -32,12 +32,14 @@ const DEEPEST_INDEX: usize = 8;
 /// A loop that counts up by one, and has no other way out.
 #[derive(Clone)]
 pub struct PackedLoop {
-    counter: Value,
+    /// The position of the branch that leaves it, among its statements.
+    pub test: usize,
+    pub counter: Value,
     first: Value,
-    bound: Value,
-    includes_bound: bool,
+    pub bound: Value,
+    pub includes_bound: bool,
     /// The reads that have a panel.
-    loads: Vec<Value>,
+    pub loads: Vec<Value>,
     /// The values that the loop defines.
     own: FxHashSet<Value>,
 }
@@ -49,8 +51,7 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
     if !plan.is_interior || plan.layout == Layout::Flat || program.interface.shared_buffers().next().is_some() {
         return found;
     }
-    let is_users_loop = |stmt: &Stmt| matches!(stmt, Stmt::Loop(each) if each.site.is_some());
-    if !program.body.any(&is_users_loop) {
+    if !program.body.any(&Stmt::is_users_loop) {
         return found;
     }
     let (ranges, by_row) = (Ranges::of(program), (plan.rows > 1).then(|| by_row(program, plan.stack_axis)));
@@ -62,7 +63,7 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
                 nested.insert(inner.exit);
             }
         });
-        if each.body.any(&is_users_loop) {
+        if each.body.any(&Stmt::is_users_loop) {
             return;
         }
         let Some((mut packed, rest)) = counted(program, analysis, &ranges, each) else { return };
@@ -119,7 +120,8 @@ fn counted<'a>(
     if !counts_up || may_wrap || is_short || own.contains(&bound) || analysis.lanes(counter) != UNIFORM {
         return None;
     }
-    let packed = PackedLoop { counter, first: each.init[position], bound, includes_bound, loads: Vec::new(), own };
+    let packed =
+        PackedLoop { test, counter, first: each.init[position], bound, includes_bound, loads: Vec::new(), own };
     Some((packed, &each.body.stmts[test + 1..]))
 }
 
@@ -185,7 +187,7 @@ impl Slopes<'_> {
 
 impl<'a> Vectorizer<'a> {
     /// Emits the loop that `stmt` is twice: with panels, and without for when they would not fit or pay.
-    /// Where the number of iterations is known, only one is left.
+    /// Where the number of iterations is known, or the body has one row, only one is left.
     pub fn with_panels(&mut self, stmt: &'a Stmt, exit: Label, packed: &PackedLoop) {
         let b = self.map.b;
         let (lanes, first) = (self.plan.lanes, self.map.get(packed.first));
@@ -201,7 +203,12 @@ impl<'a> Vectorizer<'a> {
             b.jump(done, &this.send(exit, this.map.old.params(exit)));
         };
         let results = b.scope(done, || {
-            b.when(count.lt(FEWEST_ITERATIONS as i32) | count.gt(most as i32), || run_loop(self));
+            if self.plan.rows == 1 {
+                // The loop is one of `blocking`'s, and so is short.
+                self.require((count - 1).below(most as i32));
+            } else {
+                b.when(count.lt(FEWEST_ITERATIONS as i32) | count.gt(most as i32), || run_loop(self));
+            }
             if !b.is_reachable() {
                 return;
             }

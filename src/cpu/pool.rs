@@ -1,6 +1,6 @@
 //! The threads. The calling thread works too, so the pool has one fewer than there are cores.
 
-use crate::engine::{cores, lock};
+use crate::engine::{Profile, cores, lock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -83,11 +83,11 @@ pub fn run_on(threads: usize, work: Work) {
     let offer = Arc::new(Offer { work: RwLock::new(Some(erased)), panic: Mutex::default() });
     WAITING.fetch_add(helpers, Ordering::Relaxed);
     for thread in 1..=helpers {
-        let offer = offer.clone();
+        let (offer, profile) = (offer.clone(), Profile::current());
         pool.spawn(move || {
             WAITING.fetch_sub(1, Ordering::Relaxed);
             if let Ok(Some(work)) = offer.work.try_read().as_deref() {
-                offer.attempt(*work, thread);
+                profile.during(|| offer.attempt(*work, thread));
             }
         });
     }

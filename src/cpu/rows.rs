@@ -8,7 +8,7 @@ use super::lanes::Plan;
 use super::packing::{self, Packer};
 use super::storage::HostStorage;
 use super::tiles::Tile;
-use super::vectorize::{END, FIRST_STEP, LAST_STEP, ROW_PARAMS, ROW_POSITION};
+use super::vectorize::{END, FIRST_STEP, LAST_ROW, LAST_STEP, ROW_PARAMS, ROW_POSITION};
 use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
@@ -36,7 +36,7 @@ pub(super) struct Job<'a> {
 unsafe impl Sync for Job<'_> {}
 
 pub(super) struct Worker<'a> {
-    job: &'a Job<'a>,
+    pub job: &'a Job<'a>,
     params: SmallVec<[[u32; 4]; 24]>,
     pointers: SmallVec<[*const u8; 24]>,
     /// One run of `scratch_cells` for each channel.
@@ -115,16 +115,39 @@ impl<'a> Worker<'a> {
         let mut cell = cells.start;
         while cell < cells.end {
             let (row, start) = (cell / length, cell % length);
-            let count = (length - start).min(cells.end - cell).min(piece);
-            self.span(row, start..start + count)?;
-            cell += count;
+            let height = self.job.shape[1];
+            let whole_rows = if start == 0 { ((cells.end - cell) / length).min(height - row % height) } else { 0 };
+            if whole_rows > 0 && self.job.kernel.takes_whole_rows {
+                self.whole_rows(row..row + whole_rows)?;
+                cell += whole_rows * length;
+            } else {
+                let count = (length - start).min(cells.end - cell).min(piece);
+                self.span(row, start..start + count)?;
+                cell += count;
+            }
         }
         Ok(std::mem::take(&mut self.reduced))
     }
 
-    fn set_row(&mut self, row: usize) {
-        self.set_row_param(ROW_POSITION, row % self.job.shape[1]);
-        self.set_row_param(ROW_POSITION + 1, row / self.job.shape[1]);
+    /// Takes the rows at which steps start, which must be in one plane.
+    fn set_rows(&mut self, rows: Range<usize>) {
+        let (plane, first) = (rows.start / self.job.shape[1], rows.start % self.job.shape[1]);
+        self.set_row_param(ROW_POSITION, first);
+        self.set_row_param(ROW_POSITION + 1, plane);
+        self.set_row_param(LAST_ROW, first + rows.len() - 1);
+    }
+
+    /// Runs `body` on a rectangle that is at least as large as a step, in a kernel that `takes_whole_rows`.
+    /// Gives the row and the first cell of the step at which it gave up.
+    pub fn rectangle(&mut self, body: &Body, rows: Range<usize>, cells: Range<usize>) -> Result<Option<[usize; 2]>> {
+        self.set_rows(rows.start..rows.end + 1 - body.plan.rows);
+        self.set_row_param(END, cells.end);
+        self.aim_at_rows(rows.start..rows.start + body.plan.rows);
+        let (failure, length) =
+            (self.steps(body, cells.start, cells.end - body.plan.lanes)?, self.job.shape[0] as isize);
+        // In a picture, later rows have negative places.
+        let place = failure.map(|place| place as i32 as isize);
+        Ok(place.map(|place| [rows.start + place.div_euclid(length).unsigned_abs(), place.rem_euclid(length) as usize]))
     }
 
     /// Goes down the tile in strips one step wide, so that what its rows share stays in cache.
@@ -134,16 +157,12 @@ impl<'a> Worker<'a> {
         if columns.len() < lanes || rows.len() < height {
             return rows.clone().try_for_each(|row| self.span(tile.in_output(row), columns.clone()));
         }
-        // A last step that would be too narrow or too short overlaps the one before instead. Stacked
-        // cells change no memory but their own result, so computing some twice does no harm.
+        // A last step that would be too narrow or too short overlaps the one before instead.
         for left in columns.clone().step_by(lanes).map(|left| left.min(columns.end - lanes)) {
             for top in rows.clone().step_by(height).map(|top| top.min(rows.end - height)) {
                 let mut stack = (top..top + height).map(|row| tile.in_output(row));
-                self.set_row(tile.in_output(top));
-                self.pointers.truncate(self.job.buffers.len() + SERVICES);
-                for row in stack.clone() {
-                    (0..self.job.outputs.len()).for_each(|index| self.pointers.push(self.row_start(index, row)));
-                }
+                self.set_rows(tile.in_output(top)..tile.in_output(top) + 1);
+                self.aim_at_rows(stack.clone());
                 if self.steps(stacked, left, left)?.is_some() {
                     stack.try_for_each(|row| self.span(row, left..left + lanes))?;
                 }
@@ -152,12 +171,13 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn span(&mut self, row: usize, cells: Range<usize>) -> Result<()> {
-        self.set_row(row);
+    pub fn span(&mut self, row: usize, cells: Range<usize>) -> Result<()> {
+        self.set_rows(row..row + 1);
         self.set_row_param(END, cells.end);
         let kernel = self.job.kernel;
         let lanes = kernel.general.plan.lanes;
-        let whole = cells.start..cells.end - cells.len() % lanes;
+        let left_over = if kernel.may_repeat_cells() && cells.len() >= lanes { 0 } else { cells.len() % lanes };
+        let whole = cells.start..cells.end - left_over;
         if !whole.is_empty() {
             self.aim(row, whole.start, false);
             self.whole_steps(whole.clone())?;
@@ -173,8 +193,9 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn whole_steps(&mut self, Range { mut start, end }: Range<usize>) -> Result<()> {
-        let kernel = self.job.kernel;
+    /// Where the cells do not fill a last step, it overlaps the one before, if the kernel allows that.
+    fn whole_steps(&mut self, cells: Range<usize>) -> Result<()> {
+        let (kernel, Range { mut start, end }) = (self.job.kernel, cells.clone());
         let lanes = kernel.general.plan.lanes;
         // Each failure in a row doubles the general steps before the next try, which bounds the waste.
         let mut patience = lanes;
@@ -182,25 +203,26 @@ impl<'a> Worker<'a> {
             let mut general_end = end;
             if let Some(interior) = kernel.interior.as_ref().filter(|interior| interior.plan.lanes <= end - start) {
                 let width = interior.plan.lanes;
-                let last = end - width - (end - start) % width;
+                let last = end - width - if kernel.may_repeat_cells() { 0 } else { (end - start) % width };
                 match self.steps(interior, start, last)? {
                     None => start = last + width,
                     Some(failed) => {
                         patience = if failed == start { 2 * patience } else { 2 * lanes };
-                        start = failed;
+                        // A last step that overlaps starts among cells that are done.
+                        start += (failed - start).next_multiple_of(width);
                         general_end = end.min(start + patience / 2);
                     }
                 }
             }
             if start < general_end {
-                self.steps(&kernel.general, start, general_end - lanes)?;
+                self.steps(&kernel.general, start.min(general_end - lanes), general_end - lanes)?;
                 start = general_end;
             }
         }
         Ok(())
     }
 
-    /// Gives the step at which an interior body gave up.
+    /// Gives the place of the step at which an interior body gave up.
     fn steps(&mut self, body: &Body, first: usize, last: usize) -> Result<Option<usize>> {
         let Compiled { function, packs } = self.job.kernel.compiled(body, self.job.stop)?;
         if *packs && self.packer.is_none() {
@@ -209,7 +231,7 @@ impl<'a> Worker<'a> {
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
         // SAFETY: the code is this processor's. A job's parameters and buffers have been
-        // checked against the program, the steps lie within the row, and the pointers have room for every lane of them.
+        // checked against the program, the steps lie within the output, and the pointers have room for every lane of them.
         match unsafe { function.call(&self.params, &self.pointers) } {
             (0, _) => Ok(None),
             (status, step) if status == Trap::Retry as u32 => Ok(Some(step)),
@@ -234,12 +256,20 @@ impl<'a> Worker<'a> {
         self.job.outputs[index].wrapping_add(row * length * output.cell_size())
     }
 
+    /// For outputs that are all stored in place.
+    fn aim_at_rows(&mut self, rows: impl Iterator<Item = usize>) {
+        self.pointers.truncate(self.job.buffers.len() + SERVICES);
+        for row in rows {
+            (0..self.outputs().len()).for_each(|index| self.pointers.push(self.row_start(index, row)));
+        }
+    }
+
     /// Points each channel at its output, or at scratch space that begins with cell `start`.
     fn aim(&mut self, row: usize, start: usize, is_partial: bool) {
-        self.pointers.truncate(self.job.buffers.len() + SERVICES);
         if !self.job.kernel.uses_scratch && !is_partial {
-            return (0..self.outputs().len()).for_each(|index| self.pointers.push(self.row_start(index, row)));
+            return self.aim_at_rows(row..row + 1);
         }
+        self.pointers.truncate(self.job.buffers.len() + SERVICES);
         let channels = self.outputs().iter().enumerate().flat_map(|output| std::iter::repeat_n(output, output.1.width));
         let total = channels.clone().count() * self.scratch_cells;
         for (channel, (index, output)) in channels.enumerate() {

@@ -1,5 +1,6 @@
 //! Cuts the output into pieces, and shares them among threads.
 
+use super::atomics::MAX_LANES;
 use super::pool::{self, Pieces};
 use super::rows::{Job, Worker};
 use super::tiles::Tiles;
@@ -9,18 +10,29 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Instructions, counted as `tuning::cost` does, that pay for waking another thread.
+/// Instructions, counted as `tuning::cost` does, that pay for waking another thread, or for handing out a piece.
 const WORK_PER_THREAD: f64 = 4e5;
 /// Smaller pieces even out the load when cells differ in cost.
 const PIECES_PER_THREAD: usize = 32;
-/// A reduction's pieces decide how it rounds, so they cannot depend on the threads.
+/// A reduction's pieces decide how it rounds. So they depend only on the size of the output: not on the
+/// threads, nor on a cell's cost or a step's width, which fusing the kernel with others changes.
 const REDUCED_PIECES: usize = 256;
 /// A stop is noticed between pieces.
 const LONGEST_PIECE: usize = 1 << 20;
 
+/// The cells of a piece, if there are to be about `count`.
 fn piece_length(job: &Job, cells: usize, count: usize) -> usize {
     let piece = (cells / count).clamp(1, LONGEST_PIECE);
-    piece.next_multiple_of(if piece >= job.shape[0] { job.shape[0] } else { job.kernel.widest().plan.lanes })
+    let height = job.kernel.stencil.as_ref().map_or(1, |body| body.plan.rows);
+    piece.next_multiple_of(match reduces(job) {
+        _ if piece >= job.shape[0] => height * job.shape[0],
+        true => MAX_LANES,
+        false => job.kernel.widest().plan.lanes,
+    })
+}
+
+fn reduces(job: &Job) -> bool {
+    job.kernel.program.interface.outputs[0].reduce.is_some()
 }
 
 /// Gives a number for each output, if they are reduced.
@@ -28,7 +40,7 @@ fn piece_length(job: &Job, cells: usize, count: usize) -> usize {
 pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let cells = job.shape.iter().product::<usize>();
     let is_small = (cells as f64) * job.kernel.cost < 2.0 * WORK_PER_THREAD;
-    if is_small && job.kernel.stacked.is_none() {
+    if is_small && job.kernel.stacked.is_none() && !reduces(job) {
         run_here(job, 0..cells)
     } else {
         run_in_pieces(job, cells, may_use_threads)
@@ -45,8 +57,7 @@ pub(super) fn run_here(job: &Job, cells: Range<usize>) -> Result<Few<f64>> {
 fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f64>> {
     let outputs = &job.kernel.program.interface.outputs;
     let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
-    let (threads, reduces) =
-        (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, outputs[0].reduce.is_some());
+    let (threads, reduces) = (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, reduces(job));
     if let Some(stacked) = &job.kernel.stacked {
         let tiles = Tiles::new(
             job.shape,
@@ -60,7 +71,8 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
     if threads == 1 && !reduces && cells <= LONGEST_PIECE {
         return run_here(job, 0..cells);
     }
-    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { threads * PIECES_PER_THREAD });
+    let wanted = worth.clamp(threads, threads * PIECES_PER_THREAD) / threads * threads;
+    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { wanted });
     let count = cells.div_ceil(piece);
     let parts = vec![OnceLock::new(); if reduces { count } else { 0 }];
     share(job, count, threads, |worker, index| {

@@ -12,37 +12,23 @@ pub fn by_row(program: &Program, axis: usize) -> Analysis {
     Analysis::of(program, Plan { layout: Layout::Along(axis), lanes: 1, rows: 1, stack_axis: 1, is_interior: false })
 }
 
-/// How many rows are worth stacking. They must all take the same branches. Their loops may carry
-/// `room` values in all.
-pub fn rows_to_stack(program: &Program, along_x: &Analysis, axis: usize, room: usize) -> usize {
-    if room < 2 {
-        return 1;
-    }
-    let by_row = by_row(program, axis);
-    let (mut shares_reads, mut branches_by_row, mut carried) = (false, false, 0);
-    program.body.visit(&mut |stmt| match stmt {
-        Stmt::If(condition, _) => branches_by_row |= by_row.lanes(*condition) != UNIFORM,
-        Stmt::Loop(each) => {
-            let own =
-                program.params(each.repeat).iter().filter(|param| by_row.lanes(**param) == Lanes::Varying).count();
-            let is_shared_read = |value: Value| {
-                matches!(program.def(value).op, Op::Load(_))
-                    && by_row.lanes(value) == UNIFORM
-                    && along_x.lanes(value) != UNIFORM
-            };
-            each.body.visit(&mut |inner| {
-                shares_reads |= own > 0 && matches!(inner, Stmt::Let(value) if is_shared_read(*value))
-            });
-            carried = carried.max(own);
+/// Whether a loop has reads that the rows would share. The rows must also all take the same branches.
+pub fn may_stack(program: &Program, along_x: &Analysis, by_row: &Analysis) -> bool {
+    let branches_by_row = |stmt: &Stmt| matches!(stmt, Stmt::If(condition, _) if by_row.lanes(*condition) != UNIFORM);
+    let is_shared_read = |stmt: &Stmt| match stmt {
+        Stmt::Let(value) if matches!(program.def(*value).op, Op::Load(_)) => {
+            by_row.lanes(*value) == UNIFORM && along_x.lanes(*value) != UNIFORM
         }
-        _ => {}
-    });
-    let is_planar = program.interface.outputs.iter().all(is_stored_in_place) && !program.body.any(&Stmt::has_effect);
-    if shares_reads && !branches_by_row && is_planar && program.computed().len() < 200 {
-        (room / carried).max(1)
-    } else {
-        1
-    }
+        _ => false,
+    };
+    let shares_reads = |stmt: &Stmt| {
+        let Stmt::Loop(each) = stmt else { return false };
+        let has_own_values = program.params(each.repeat).iter().any(|param| by_row.lanes(*param) == Lanes::Varying);
+        has_own_values && each.body.any(&is_shared_read)
+    };
+    program.body.any(&shares_reads)
+        && !program.body.any(&|stmt| branches_by_row(stmt) || stmt.has_effect())
+        && program.interface.outputs.iter().all(is_stored_in_place)
 }
 
 /// The program for the plan's rows, from the thread's own on. It has the outputs once for each, row by row.

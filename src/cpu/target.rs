@@ -1,13 +1,14 @@
 //! Chooses the instruction set, and takes a program through the stages that lead to it.
 
+use super::blocking::block_loops;
 use super::cranelift;
 use super::lanes::Plan;
 use super::legalize::legalize;
 use super::memory::MachineCode;
 use super::stacking::stack_rows;
+use super::stencils::{is_stencil, stack_stencil};
 use super::vectorize::vectorize;
 use super::x86::{self, Isa};
-use crate::compiler::analysis::WorstCase;
 use crate::compiler::ir::Program;
 use crate::compiler::{MulAdd, verified};
 use crate::error::{Code, Result};
@@ -21,13 +22,13 @@ pub enum Target {
 
 impl Target {
     #[cfg(test)]
-    pub const NAMES: [&str; 3] = ["avx512", "avx2", "cranelift"];
+    pub const NAMES: [&str; 4] = ["avx512vbmi", "avx512", "avx2", "cranelift"];
 
     /// The best for this processor, unless `GPURS_CPU_TARGET` names another.
     pub fn host() -> Result<Target> {
         let name = std::env::var("GPURS_CPU_TARGET").unwrap_or_default();
         if name.is_empty() {
-            let best = [Isa::Avx512, Isa::Avx2].into_iter().find(|isa| isa.is_supported());
+            let best = [Isa::Avx512Vbmi, Isa::Avx512, Isa::Avx2].into_iter().find(|isa| isa.is_supported());
             return best.map_or_else(Target::portable, |isa| Ok(Target::X86(isa)));
         }
         match Target::named(&name) {
@@ -36,7 +37,7 @@ impl Target {
             }
             Some(outcome) => outcome,
             None => Err(Code::Argument.error(format!(
-                "GPURS_CPU_TARGET is \"{name}\"; leave it unset, or set it to \"avx512\", \"avx2\" or \"cranelift\""
+                "GPURS_CPU_TARGET is \"{name}\"; leave it unset, or set it to \"avx512vbmi\", \"avx512\", \"avx2\" or \"cranelift\""
             ))),
         }
     }
@@ -44,6 +45,7 @@ impl Target {
     /// Any machine can compile for any of these, which lets tests check that it does.
     pub fn named(name: &str) -> Option<Result<Target>> {
         Some(match name {
+            "avx512vbmi" => Ok(Target::X86(Isa::Avx512Vbmi)),
             "avx512" => Ok(Target::X86(Isa::Avx512)),
             "avx2" => Ok(Target::X86(Isa::Avx2)),
             "cranelift" => Target::portable(),
@@ -102,9 +104,13 @@ impl Target {
 
     /// Gives the lane IR and its code.
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
-        let stacked = (plan.rows > 1).then(|| stack_rows(program, plan));
-        let program = stacked.as_ref().unwrap_or(program);
-        let lane_ir = verified(legalize(&vectorize(program, &WorstCase::of(program), plan)))?;
+        let reshaped = match plan.rows {
+            1 => block_loops(program, plan),
+            _ if is_stencil(program) => Some(stack_stencil(program, plan)),
+            _ => Some(stack_rows(program, plan)),
+        };
+        let program = reshaped.as_ref().unwrap_or(program);
+        let lane_ir = verified(legalize(&vectorize(program, plan, self.mul_add() == MulAdd::Fused)))?;
         let code = match self {
             Target::X86(isa) => x86::assemble(*isa, &lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),

@@ -1,22 +1,30 @@
 //! Choices that affect only speed: which cells are lanes, how many, and what a cell costs.
 
 use super::atomics::MAX_LANES;
-use super::lanes::{Analysis, Lanes, Layout, Plan};
+use super::cost::{Model, Shape};
+use super::lanes::{Analysis, Layout, Plan};
 use super::panels::packed_loops;
-use super::stacking::rows_to_stack;
+use super::stacking::{by_row, may_stack};
+use super::stencils::{is_stencil, stack_stencil};
+use super::target::Target;
 use super::vectorize::row_shape;
 use crate::compiler::analysis::{LOOP_LIMIT, Ranges, work};
 use crate::compiler::ir::*;
+use crate::compiler::schedule::{WHOLE_STEPS, WHOLE_VECTORS};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-const PANEL_LANES: usize = 32;
-
-fn largest_size(program: &Program) -> [f64; 3] {
-    ParamId::OUTPUT_SIZE.map(|size| program.interface.params[size.index()].hi)
-}
+/// A body has a copy of the program's operations for each vector of its step. More would be slow to compile.
+const MOST_OPERATIONS: usize = 4000;
+/// What a step keeps in private buffers should leave half of the first cache to its reads.
+const MOST_PRIVATE_BYTES: usize = 16 << 10;
+/// A larger step has to be this much faster by the model, since it has more code and wider edges.
+const WORTHWHILE: f64 = 1.02;
+/// They divide a band of a pipeline.
+const STENCIL_HEIGHTS: [usize; 2] = [WHOLE_STEPS / 2, WHOLE_STEPS];
 
 pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
-    let size = largest_size(program);
+    let size = program.interface.largest_output();
     // Pixels are stored with their rows reversed, so a step cannot span rows.
     if program.interface.outputs.iter().any(|output| output.pixels) {
         return Layout::Along(0);
@@ -30,54 +38,94 @@ pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
     }
 }
 
-/// The plans for an interior body, and for one of stacked rows, where the output has room for them.
-/// Independent vectors hide the latency of each operation, until they run out of registers.
-pub fn interior_plans(program: &Program, general: Plan, vector_registers: usize) -> [Option<Plan>; 2] {
-    let (Plan { layout, lanes: vector_lanes, .. }, interior) = (general, Plan { is_interior: true, ..general });
-    let analysis = Analysis::of(program, interior);
-    let (mut carried, mut diverges, mut has_doubles) = (0, false, false);
-    program.body.visit(&mut |stmt| match stmt {
-        Stmt::Loop(each) if each.site.is_some() => {
-            let varying = program.params(each.repeat).iter().filter(|param| analysis.lanes(**param) == Lanes::Varying);
-            carried = carried.max(varying.count());
-            diverges |= analysis.is_divergent(each.exit);
-        }
-        Stmt::Let(value) => {
-            has_doubles |= program.scalar(*value) == Scalar::F64 && analysis.lanes(*value) == Lanes::Varying
-        }
-        _ => {}
-    });
-    let registers = match program.computed().len() {
-        2000.. => 1,
-        // A long loop with little state waits on its own results, not on registers.
-        60.. if diverges && carried == 1 => 3,
-        _ if diverges || carried > 1 => 2,
-        ..40 if carried == 1 => 8,
-        _ => 4,
-    };
-    // What a step keeps in memory should stay in the first cache.
-    let private: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * vector_lanes).sum();
-    let registers = registers.min(1 << ((16 << 10) / private.max(1)).max(1).ilog2());
-    // Wider panels leave the first cache, and packing them reads more rows at once than the processor prefetches.
-    let has_panels = !packed_loops(program, &analysis, interior).is_empty();
-    let registers = if has_panels { registers.min(PANEL_LANES / vector_lanes) } else { registers };
-    let shape = row_shape(layout, largest_size(program), 1.0).map(|extent| extent as usize);
-    if shape[0] < vector_lanes {
-        return [None, None];
+/// The plans for an interior body of one row, for a stacked one and for a stencil's, where each would gain.
+pub fn interior_plans(program: &Program, general: Plan, target: &Target) -> [Option<Plan>; 3] {
+    let size = row_shape(general.layout, program.interface.largest_output(), 1.0).map(|extent| extent as usize);
+    if size[0] < general.lanes {
+        return [None; 3];
     }
-    let lanes = |registers: usize| {
-        let wanted = if has_doubles { registers.div_ceil(2) } else { registers } * vector_lanes;
-        // A step that takes most of a row would leave the rest, and both edges, to the general body.
-        wanted.min(MAX_LANES).min((1 << (shape[0] / 2).ilog2()).max(vector_lanes))
-    };
-    // A stacked step is two vectors wide, and half of the registers hold its sums.
-    let stacked = |stack_axis: usize| {
-        let rows = rows_to_stack(program, &analysis, stack_axis, (vector_registers / 4).min(shape[stack_axis]));
-        Plan { lanes: lanes(2), rows, stack_axis, ..interior }
-    };
-    // Of two that are as tall, this takes y, whose rows are adjacent in memory.
-    let tallest = (layout == Layout::Along(0)).then(|| std::cmp::max_by_key(stacked(2), stacked(1), |plan| plan.rows));
-    [Some(Plan { lanes: lanes(registers), ..interior }), tallest.filter(|plan| plan.rows > 1)]
+    let interior = Plan { is_interior: true, ..general };
+    let private_bytes: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * general.lanes).sum();
+    let most_vectors =
+        (MOST_OPERATIONS / program.computed().len().max(1)).min(MOST_PRIVATE_BYTES / private_bytes.max(1));
+    let search = Search { interior, size, most_vectors: most_vectors.max(1) };
+    let (along_x, registers) = (Analysis::of(program, interior), target.vector_registers());
+
+    // A step that takes most of a row would leave no room for margins.
+    let (model, half_a_row) = (Model::of(program, &along_x, None, general.lanes, registers), size[0] / 2);
+    // A pipeline's band may have no more cells of a step that gives one for each row.
+    let widest =
+        if packed_loops(program, &along_x, interior).is_empty() { half_a_row } else { half_a_row.min(WHOLE_VECTORS) };
+    let single = search.fastest(1, 1..2, widest, |shape| model.cycles_per_vector(shape));
+    let may_have_rows = |axis: &usize| general.layout == Layout::Along(0) && size[*axis] > 1;
+    let stacked = [1, 2].into_iter().filter(may_have_rows).filter_map(|axis| {
+        let by_row = Some(by_row(program, axis)).filter(|by_row| may_stack(program, &along_x, by_row))?;
+        let model = Model::of(program, &along_x, Some(&by_row), general.lanes, registers);
+        search.fastest(axis, 2..size[axis].min(registers) + 1, size[0], |shape| model.cycles_per_vector(shape))
+    });
+    // Of two that are as fast, this takes y, whose rows are adjacent in memory.
+    let stacked = stacked.min_by(|a, b| a.cycles.total_cmp(&b.cycles));
+
+    let is_stencil = may_have_rows(&1) && is_stencil(program);
+    let heights = STENCIL_HEIGHTS.into_iter().filter(|rows| is_stencil && *rows <= size[1].min(most_vectors));
+    let stencils = heights.filter_map(|rows| {
+        let program = stack_stencil(program, Plan { rows, ..interior });
+        let model = Model::of(&program, &Analysis::of(&program, interior), None, general.lanes, registers);
+        search.fastest(1, rows..rows + 1, half_a_row, |shape| {
+            model.cycles_per_vector(Shape { rows: 1, ..shape }) / rows as f64
+        })
+    });
+    let stencil = single.into_iter().chain(stencils).reduce(Timed::or_if_faster).filter(|found| found.plan.rows > 1);
+    [single, stacked, stencil].map(|found| found.map(|timed| timed.plan))
+}
+
+#[derive(Clone, Copy)]
+struct Timed {
+    plan: Plan,
+    /// For each vector of the output.
+    cycles: f64,
+}
+
+impl Timed {
+    fn or_if_faster(self, larger: Timed) -> Timed {
+        if larger.cycles * WORTHWHILE < self.cycles { larger } else { self }
+    }
+}
+
+struct Search {
+    /// That of one vector.
+    interior: Plan,
+    size: [usize; 3],
+    most_vectors: usize,
+}
+
+impl Search {
+    /// `widest` is in cells.
+    fn fastest(
+        &self,
+        stack_axis: usize,
+        heights: Range<usize>,
+        widest: usize,
+        cycles: impl Fn(Shape) -> f64,
+    ) -> Option<Timed> {
+        // An output of one row is cut at powers of two, and each piece would end in an overlap otherwise.
+        let widths = (1..=(widest.min(MAX_LANES) / self.interior.lanes).max(1))
+            .filter(|vectors| self.size[1] > 1 || vectors.is_power_of_two());
+        let shapes = heights.flat_map(|rows| widths.clone().map(move |vectors| Shape { vectors, rows }));
+        let mut shapes: Vec<Shape> = shapes.filter(|shape| shape.vectors * shape.rows <= self.most_vectors).collect();
+        shapes.sort_by_key(|shape| shape.vectors * shape.rows);
+        let timed = |shape: Shape| {
+            let plan =
+                Plan { lanes: shape.vectors * self.interior.lanes, rows: shape.rows, stack_axis, ..self.interior };
+            // A last step overlaps the one before it.
+            let overlap = |length: usize, step: usize| length.next_multiple_of(step) as f64 / length as f64;
+            Timed {
+                plan,
+                cycles: cycles(shape) * overlap(self.size[0], plan.lanes) * overlap(self.size[stack_axis], plan.rows),
+            }
+        };
+        shapes.into_iter().map(timed).reduce(Timed::or_if_faster)
+    }
 }
 
 /// The private buffers in use, with the bytes that one lane needs of each. That includes a spare element.
@@ -88,13 +136,15 @@ pub fn private_buffers(program: &Program) -> Vec<(BufferId, usize)> {
     used.into_iter().map(|id| (id, bytes(program.interface.buffer(id)))).collect()
 }
 
+pub fn likely_repeats(ranges: &Ranges, each: &Loop) -> f64 {
+    const UNKNOWN_REPEATS: f64 = 256.0;
+    let proved = ranges.repeats(each).map(|repeats| repeats.most).filter(|most| *most != f64::from(LOOP_LIMIT));
+    // The math library's loops are for rare arguments.
+    if each.site.is_none() { 1.0 } else { proved.unwrap_or(UNKNOWN_REPEATS) }
+}
+
 /// The likely work of one cell.
 pub fn cost(program: &Program) -> f64 {
-    const UNKNOWN_REPEATS: f64 = 256.0;
     let ranges = Ranges::of(program);
-    1.0 + work(program, &program.body, &mut |each, once| {
-        let proved = ranges.repeats(each).map(|repeats| repeats.most).filter(|most| *most != f64::from(LOOP_LIMIT));
-        // The math library's loops are for rare arguments.
-        if each.site.is_none() { once } else { once * proved.unwrap_or(UNKNOWN_REPEATS) }
-    })
+    1.0 + work(program, &program.body, &mut |each, once| once * likely_repeats(&ranges, each))
 }

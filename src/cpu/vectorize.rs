@@ -1,24 +1,25 @@
-//! From a program for one cell to lane IR: a loop over a row, many cells to a step.
+//! From a program for one cell to lane IR: a loop over a row, many cells to a step, in a loop over rows.
 //! This file maps values to lanes. `masks` maps control flow.
 
 use super::lanes::{Analysis, Lanes, Layout, MAX_STRIDE, Plan};
 use super::masks::Masks;
 use super::panels::{PackedLoop, packed_loops};
-use super::row_constants::{self, Kept};
 use crate::compiler::analysis::{Fact, WorstCase};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, checked_fetch, flat_offset, promote, rebuild, simplify};
 use rustc_hash::FxHashMap;
 
 /// Lane IR has these parameters after the kernel's own.
-pub const ROW_PARAMS: usize = 5;
-/// The first cells of the first and of the last step.
+pub const ROW_PARAMS: usize = 6;
+/// The first cells of the first and of the last step. The last overlaps the one before it, if it is nearer than a step.
 pub const FIRST_STEP: usize = 0;
 pub const LAST_STEP: usize = 1;
-/// The row's coordinates on the two axes that the lanes do not run along.
+/// The first row's coordinates on the two axes that the lanes do not run along.
 pub const ROW_POSITION: usize = 2;
 /// The cell before which the lanes of a partial step are on. Those after it may be another thread's.
 pub const END: usize = 4;
+/// On the first of those axes, the coordinate of the last step's first row. It may overlap too.
+pub const LAST_ROW: usize = 5;
 
 /// Threads look for a stop between pieces of the output, which is too seldom with more work than this in a cell.
 const LONG_STEP: f64 = 1000.0;
@@ -36,58 +37,79 @@ pub fn row_shape<T: Copy + std::ops::Mul<Output = T>>(layout: Layout, [x, y, z]:
     }
 }
 
-pub fn vectorize(old: &Program, worst: &WorstCase, plan: Plan) -> Program {
-    let analysis = Analysis::of(old, plan);
+pub fn vectorize(old: &Program, plan: Plan, has_mul_add: bool) -> Program {
+    let (analysis, worst) = (&Analysis::of(old, plan), &WorstCase::of(old));
     let program = rebuild(old, |map| {
         let b = map.b;
         b.set_stage(Stage::Lanes(plan.lanes));
-        let largest =
-            row_shape(plan.layout, ParamId::OUTPUT_SIZE.map(|size| old.interface.params[size.index()].hi), 1.0);
-        let latest_start = largest[0].min(Fact::I32.hi) - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
-        let last_row = |axis: usize| largest[axis] - if axis == plan.stack_axis { plan.rows as f64 } else { 1.0 };
-        let limits = [latest_start, latest_start, last_row(1), last_row(2), largest[0].min(Fact::I32.hi)];
-        b.edit_interface(|interface| interface.params.extend(limits.map(|limit| Fact::whole(0.0, limit))));
-        let row_param = |index: usize| b.extent(Extent::Param(ParamId::new(old.interface.params.len() + index)));
-        let size = ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)));
-
-        let row_constants = row_constants::declare(b, old, plan.layout);
-
-        let [repeat, exit] = [b.label([Scalar::I32.into()]), b.label([])];
-        b.repeat([repeat, exit], &[row_param(FIRST_STEP).value], None, |params| {
-            let (start, lane) = (b.term(params[0]), b.apply(Op::LaneIndex, &[]));
-            let cell = start + lane;
+        let row_params = add_row_params(b, plan);
+        each_step(b, plan, &row_params, |[start, row, place]| {
+            let cell = start + b.apply(Op::LaneIndex, &[]);
             let thread = match plan.layout {
-                Layout::Along(along) => std::array::from_fn(|axis| match axis.checked_sub(along) {
-                    None => b.constant(0),
-                    Some(0) => start,
-                    Some(beyond) => row_param(ROW_POSITION + beyond - 1),
-                }),
+                Layout::Along(0) => [start, row, row_params[ROW_POSITION + 1]],
+                Layout::Along(1) => [b.constant(0), start, row],
+                Layout::Along(_) => [b.constant(0), b.constant(0), start],
                 Layout::Flat => {
-                    let row = cell.binary(Op::DivUnsigned, size[0]);
+                    let [width, height, _] = output_size(b);
+                    let row = cell.binary(Op::DivUnsigned, width);
                     [
-                        cell.binary(Op::RemUnsigned, size[0]),
-                        row.binary(Op::RemUnsigned, size[1]),
-                        row.binary(Op::DivUnsigned, size[1]),
+                        cell.binary(Op::RemUnsigned, width),
+                        row.binary(Op::RemUnsigned, height),
+                        row.binary(Op::DivUnsigned, height),
                     ]
                 }
             };
-            let active = if plan.is_interior { b.constant(true) } else { cell.below(row_param(END)) };
+            let active = if plan.is_interior { b.constant(true) } else { cell.below(row_params[END]) };
             let masks = Masks::new(active, old.labels.len());
-            let (analysis, packed_loops, panel_reads) =
-                (&analysis, packed_loops(old, &analysis, plan), FxHashMap::default());
-            Vectorizer { map, analysis, worst, plan, start, thread, masks, row_constants, packed_loops, panel_reads }
+            let (packed_loops, panel_reads) = (packed_loops(old, analysis, plan), FxHashMap::default());
+            Vectorizer { map, analysis, worst, plan, has_mul_add, place, thread, masks, packed_loops, panel_reads }
                 .step(&old.body);
             if worst.work > LONG_STEP {
                 leave_if_stopped(b);
             }
-            let next = start + plan.lanes as i32;
-            b.jump_if(row_param(LAST_STEP).below(next), exit, &[]);
-            b.jump(repeat, &[next.value]);
         });
         b.jump(Program::ROOT, &[]);
     });
     // The second round sees the masks that the first found to be constant.
     (0..2).fold(promote(&program), |program, _| simplify(&program))
+}
+
+fn output_size(b: &Builder) -> [Term<'_>; 3] {
+    ParamId::OUTPUT_SIZE.map(|size| b.extent(Extent::Param(size)))
+}
+
+fn add_row_params(b: &Builder, plan: Plan) -> [Term<'_>; ROW_PARAMS] {
+    let largest = row_shape(plan.layout, b.interface().largest_output(), 1.0);
+    let longest = largest[0].min(Fact::I32.hi);
+    let latest_start = longest - if plan.is_interior { plan.lanes as f64 } else { 1.0 };
+    let last_row = |axis: usize| largest[axis] - if axis == plan.stack_axis { plan.rows as f64 } else { 1.0 };
+    [latest_start, latest_start, last_row(1), last_row(2), longest, last_row(1)].map(|limit| {
+        b.extent(Extent::Param(b.edit_interface(|interface| interface.add_param(Fact::whole(0.0, limit)))))
+    })
+}
+
+/// Builds the two loops. `step` gets its first cell's coordinates along and across the rows, and its `Vectorizer::place`.
+fn each_step<'b>(b: &'b Builder, plan: Plan, row_params: &[Term<'b>], step: impl FnOnce([Term<'b>; 3])) {
+    let integers = |count: usize| b.label(vec![Scalar::I32.into(); count]);
+    let length = row_shape(plan.layout, output_size(b), b.constant(1))[0];
+    // A picture's rows follow each other backwards in memory.
+    let pitch = if b.interface().outputs[0].pixels { -length } else { length };
+    // The comparison is unsigned, since the sum may pass 2^31.
+    let advance =
+        |from: Term<'b>, step: usize, last: Term<'b>| (from + step as i32).below(last).select(from + step as i32, last);
+    let (first_row, last_row, last_step) = (row_params[ROW_POSITION], row_params[LAST_ROW], row_params[LAST_STEP]);
+    let [next_row, all_rows, next_step, all_steps] = [1, 0, 1, 0].map(integers);
+    b.repeat([next_row, all_rows], &[first_row.value], None, |params| {
+        let row = b.term(params[0]);
+        b.repeat([next_step, all_steps], &[row_params[FIRST_STEP].value], None, |params| {
+            let start = b.term(params[0]);
+            step([start, row, (row - first_row) * pitch + start]);
+            b.jump_if(last_step.le(start), all_steps, &[]);
+            b.jump(next_step, &[advance(start, plan.lanes, last_step).value]);
+        });
+        b.jump_if(last_row.le(row), all_rows, &[]);
+        b.jump(next_row, &[advance(row, if plan.stack_axis == 1 { plan.rows } else { 1 }, last_row).value]);
+    });
 }
 
 /// A value with a stride is mapped to its first lane, and any other to all of its lanes.
@@ -96,11 +118,12 @@ pub struct Vectorizer<'a> {
     pub analysis: &'a Analysis,
     pub worst: &'a WorstCase,
     pub plan: Plan,
-    pub start: Term<'a>,
+    pub has_mul_add: bool,
+    /// Where the step's first cell is in the outputs, counted from the start of the first row.
+    pub place: Term<'a>,
     thread: [Term<'a>; 3],
     pub masks: Masks,
-    /// These two are by the loop's exit.
-    pub row_constants: FxHashMap<Label, Kept>,
+    /// By the loop's exit.
     pub packed_loops: FxHashMap<Label, PackedLoop>,
     /// For each load that has a panel now: its loop's counter, and where the lanes for a counter of 0 would be.
     pub panel_reads: FxHashMap<Value, (Value, Term<'a>)>,
@@ -127,8 +150,8 @@ impl<'a> Vectorizer<'a> {
     }
 
     /// Gives up on the step unless `assumption` holds.
-    fn require(&self, assumption: Term<'a>) {
-        self.map.b.when(!assumption, || self.map.b.trap(Trap::Retry, self.start));
+    pub fn require(&self, assumption: Term<'a>) {
+        self.map.b.when(!assumption, || self.map.b.trap(Trap::Retry, self.place));
     }
 
     /// The least and the greatest lane of a value with a stride.
@@ -152,6 +175,11 @@ impl<'a> Vectorizer<'a> {
                 let ((a_least, a_greatest), (b_least, b_greatest)) = (self.ends(def.args[0]), self.ends(def.args[1]));
                 self.require(a_greatest.lt(b_least) | b_greatest.lt(a_least));
                 return self.map.b.constant(false);
+            }
+            Op::LtUnsigned => {
+                let (least, greatest) = self.ends(def.args[0]);
+                self.require(least.ge(0) & greatest.below(operand(1)));
+                return self.map.b.constant(true);
             }
             Op::Lt | Op::Le => {
                 def.args.iter().for_each(|arg| _ = self.ends(*arg));
@@ -284,6 +312,7 @@ impl<'a> Rewrite<'a> for Vectorizer<'a> {
             }
             Op::Rarely => self.vector(def.args[0]),
             _ if self.stride(value).is_some() => self.first_lane(value, def),
+            Op::Div if let Some(quotient) = self.quotient_without_division(value) => quotient,
             op => self.map.b.apply(op, &def.args.iter().map(|arg| self.vector(*arg).value).collect::<Args>()),
         };
         self.map.set(value, new);

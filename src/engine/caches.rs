@@ -17,10 +17,15 @@ impl<T> Default for Once<T> {
 }
 
 impl<T> Once<T> {
+    pub fn of(made: T) -> Self {
+        Once(made.into(), Mutex::new(()))
+    }
+
     pub fn get(&self) -> Option<&T> {
         self.0.get()
     }
 
+    #[inline]
     pub fn get_or_make<E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
         if let Some(made) = self.0.get() {
             return Ok(made);

@@ -63,8 +63,14 @@ impl Call<'_, '_> {
             return Ok(false);
         }
         let cells = element_count(self.params[..3].iter().copied(), 1)?;
-        if part.is_some_and(|part| part.end > cells) {
-            return Ok(false);
+        if let Some(part) = part {
+            // A picture's rows are stored last first, so only whole ones of a single plane are together in memory.
+            let [width, _, depth] = self.size();
+            let is_together =
+                !interface.outputs[0].pixels || (depth == 1 && part.start % width == 0 && part.end % width == 0);
+            if part.end > cells || !is_together {
+                return Ok(false);
+            }
         }
         let cells = part.map_or(cells, Range::len);
         let mut destinations = self.outputs.iter();

@@ -2,11 +2,13 @@
 
 mod caches;
 mod call;
+mod profile;
 mod shared;
 mod stop;
 
 pub use caches::{Once, Spares, lock};
 pub use call::{Call, element_count};
+pub use profile::{Phase, Profile};
 pub use shared::SharedMemory;
 pub use stop::Stop;
 
@@ -58,6 +60,11 @@ pub trait Engine: Send + Sync {
         Vec::new()
     }
 
+    /// The cache that each of its threads has, if a pipeline's steps should be fused and grouped to stay in it.
+    fn cache_bytes(&self) -> Option<usize> {
+        None
+    }
+
     /// The freed memory that it keeps for reuse.
     fn pooled_bytes(&self) -> usize {
         0
@@ -72,6 +79,11 @@ pub trait Engine: Send + Sync {
 
 pub trait Executable: Send + Sync {
     fn interface(&self) -> &Interface;
+
+    /// What it was compiled from, if that can be fused with other programs.
+    fn program(&self) -> Option<&Program> {
+        None
+    }
 
     /// # Safety
     /// The call must fit `interface`, as `run` checks.

@@ -1,5 +1,6 @@
 //! Ending a run from outside.
 
+use super::Phase;
 use crate::error::{Error, Result};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -30,7 +31,7 @@ impl Stop {
     /// For what an engine compiles late, which no timeout should count.
     pub fn while_compiling<R>(&self, compile: impl FnOnce() -> R) -> R {
         self.compiles.fetch_add(1, Ordering::Relaxed);
-        let result = compile();
+        let result = Phase::Compiling.time(compile);
         self.compiles.fetch_sub(1, Ordering::Relaxed);
         result
     }

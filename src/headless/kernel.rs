@@ -97,7 +97,7 @@ impl Run<'_, '_> {
             *linked = stop.while_compiling(|| link(context, &kernel.program, &kernel.shader))?;
             kernel.has_run.store(false, Ordering::Relaxed);
         }
-        self.bind(context)?;
+        Phase::Copying.time(|| self.bind(context))?;
         linked.select(context, self.call.uniforms)?;
         let start = Instant::now();
         match kernel.has_run.swap(true, Ordering::Relaxed) {
@@ -115,7 +115,8 @@ impl Run<'_, '_> {
                     if self.slices.is_done()
                         && let Destination::Host(bytes) = &mut self.call.outputs[index] =>
                 {
-                    read_output(context, *buffer, &kernel.program.interface.outputs[index], self.slices.total(), bytes)?
+                    let output = &kernel.program.interface.outputs[index];
+                    Phase::ReadingBack.time(|| read_output(context, *buffer, output, self.slices.total(), bytes))?
                 }
                 _ => {}
             }

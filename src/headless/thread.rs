@@ -3,7 +3,7 @@
 use super::buffers::Buffer;
 use super::capabilities::Capabilities;
 use super::context::Context;
-use crate::engine::{Attempt, Failure, lock};
+use crate::engine::{Attempt, Failure, Profile, lock};
 use glow::HasContext;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::RefCell;
@@ -61,6 +61,7 @@ impl GlThread {
     /// The thread is never busy with nobody waiting for it, since the process might then exit under the driver.
     pub fn run<R: Send>(&self, work: impl FnOnce(&mut Context) -> Attempt<R> + Send) -> Attempt<R> {
         self.callers.fetch_add(1, SeqCst);
+        let profile = Profile::current();
         let outcome = self.pool.install(|| {
             CONTEXT.with_borrow_mut(|held| {
                 let context = match held {
@@ -68,7 +69,7 @@ impl GlThread {
                     None => held.insert(self.reopen()?),
                 };
                 self.collect(context);
-                let outcome = work(context);
+                let outcome = profile.during(|| work(context));
                 self.collect(context);
                 if held.take_if(|context| context.is_lost.get()).is_some() {
                     self.generation.fetch_add(1, SeqCst);

@@ -60,8 +60,8 @@ impl Device {
     }
 
     #[napi(factory)]
-    pub fn for_target(name: String) -> Result<Self, Status> {
-        Device::choose(&Request::Target(name))
+    pub fn for_target(name: String, cache_bytes: Option<u32>) -> Result<Self, Status> {
+        Device::choose(&Request::Target(name, cache_bytes.map(|bytes| bytes as usize)))
     }
 
     #[napi]

@@ -1,6 +1,7 @@
 //! Plans from `lib/run/words.js`, and their outcomes back.
 
 use super::environment::is_ending;
+use super::memo::memo_in;
 use super::program::{Uniform, program_in};
 use super::slots::{self, create_slot, fill};
 use super::texture::texture_in;
@@ -28,6 +29,7 @@ pub struct PlanSettings {
     pub fields: Vec<String>,
     pub timeout: f64,
     pub threads: bool,
+    pub memo: Option<u32>,
 }
 
 /// One of `number`, `slot` and neither, for what has gone to the array that was given for it.
@@ -91,7 +93,16 @@ pub fn decode_plan<'a>(
         Ok(Stage { kernel: program_in(program)?.kernel.clone(), uniforms, timeout: duration(timeout) })
     };
     let stages = settings.stages.into_iter().map(stage).collect::<error::Result<_>>()?;
-    Ok(Plan { given, stages, steps, wanted, timeout: duration(settings.timeout), may_use_threads: settings.threads })
+    let memo = memo_in(settings.memo);
+    Ok(Plan {
+        given,
+        stages,
+        steps,
+        wanted,
+        memo,
+        timeout: duration(settings.timeout),
+        may_use_threads: settings.threads,
+    })
 }
 
 /// Puts each texture in a new slot of `group`.

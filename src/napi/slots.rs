@@ -6,13 +6,14 @@
 
 use super::environment::clean_up_later;
 use super::program::Program;
-use crate::runtime::Texture;
+use crate::runtime::{Memo, Texture};
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// What an empty slot counts for, so that many small ones are swept too.
 const SLOT_BYTES: usize = 1 << 10;
@@ -26,6 +27,7 @@ pub enum Contents {
     Nothing,
     Texture(Texture),
     Program(Rc<Program>),
+    Memo(Arc<Memo>),
 }
 
 impl Contents {
@@ -33,7 +35,7 @@ impl Contents {
         match self {
             Contents::Nothing => 0,
             Contents::Texture(texture) => texture.size(),
-            Contents::Program(_) => PROGRAM_BYTES,
+            Contents::Program(_) | Contents::Memo(_) => PROGRAM_BYTES,
         }
     }
 }
@@ -185,7 +187,7 @@ pub fn memory_usage_of(env: &Env, group: u32) -> MemoryUsage {
     with_slots(|table| {
         for slot in table.of_group(env, group) {
             match &slot.contents {
-                Contents::Nothing => {}
+                Contents::Nothing | Contents::Memo(_) => {}
                 Contents::Program(program) => usage.programs += program.kernel.program_count() as u32,
                 Contents::Texture(texture) => {
                     usage.textures += 1;

@@ -24,27 +24,33 @@ struct Window {
 }
 
 impl Window {
-    fn new(member: &Member, position: usize) -> Option<Window> {
+    /// `spares` has mappings that earlier groups used. Their pages need no faulting in.
+    fn new(member: &Member, position: usize, spares: &mut Vec<MmapMut>) -> Option<Window> {
         let middle = member.bytes().next_multiple_of(4096) + position * STAGGER;
-        let mapping = MmapMut::map_anon(middle + member.bytes()).ok()?;
-        #[cfg(target_os = "linux")]
-        let _ = mapping.advise(memmap2::Advice::NoHugePage);
+        let spare = spares.iter().position(|spare| spare.len() == middle + member.bytes());
+        let mapping = spare.map(|index| spares.swap_remove(index)).or_else(|| {
+            let mapping = MmapMut::map_anon(middle + member.bytes()).ok()?;
+            #[cfg(target_os = "linux")]
+            let _ = mapping.advise(memmap2::Advice::NoHugePage);
+            Some(mapping)
+        })?;
         Some(Window { mapping, middle, rows: 0..0 })
     }
 
-    fn as_array(&self, member: &Member) -> &[u8] {
-        &self.mapping[self.middle - self.rows.start * member.row_bytes()..][..member.bytes()]
+    /// Where in the mapping the whole array would be.
+    fn array(&self, member: &Member) -> Range<usize> {
+        let start = self.middle - self.rows.start * member.row_bytes();
+        start..start + member.bytes()
     }
 
-    /// Moves the rows that stay to the front, and gives the room for the new ones.
-    fn slide(&mut self, Duty { needed, first_new }: &Duty, pitch: usize) -> &mut [u8] {
-        let (bytes, kept) = (&mut self.mapping[self.middle..], (first_new - needed.start) * pitch);
+    /// Moves the rows that stay to the front.
+    fn slide(&mut self, Duty { needed, first_new, .. }: &Duty, pitch: usize) {
+        let kept = (first_new - needed.start) * pitch;
         if kept > 0 {
             let from = (needed.start - self.rows.start) * pitch;
-            bytes.copy_within(from..from + kept, 0);
+            self.mapping[self.middle..].copy_within(from..from + kept, 0);
         }
         self.rows = needed.clone();
-        &mut bytes[kept..needed.len() * pitch]
     }
 }
 
@@ -62,30 +68,53 @@ pub struct Windows(Vec<Mutex<Vec<Window>>>);
 
 impl Windows {
     /// `None` if the process may not have that much address space.
-    pub fn new(members: &[Member], threads: usize) -> Option<Windows> {
+    pub fn new(members: &[Member], threads: usize, mut spares: Vec<MmapMut>) -> Option<Windows> {
         let inner = members[..members.len() - 1].iter().enumerate();
-        let of_thread =
-            |_| inner.clone().map(|(position, member)| Window::new(member, position)).collect::<Option<_>>();
-        (0..threads).map(|thread| of_thread(thread).map(Mutex::new)).collect::<Option<_>>().map(Windows)
+        let mut of_thread = || {
+            inner.clone().map(|(position, member)| Window::new(member, position, &mut spares)).collect::<Option<_>>()
+        };
+        (0..threads).map(|_| of_thread().map(Mutex::new)).collect::<Option<_>>().map(Windows)
+    }
+
+    pub fn into_spares(self) -> Vec<MmapMut> {
+        self.0.iter().flat_map(|windows| std::mem::take(&mut *lock(windows))).map(|window| window.mapping).collect()
     }
 }
 
 impl Bands<'_> {
-    pub fn run(&self, Windows(windows): Windows, result: &mut [u8]) -> Result<()> {
-        let (Schedule { band, stripe }, pitch) = (self.schedule, self.members[self.members.len() - 1].row_bytes());
-        let stripes = Mutex::new(result.chunks_mut(stripe * pitch).enumerate());
+    pub fn run(&self, Windows(windows): &Windows, result: &mut [u8]) -> Result<()> {
+        let Schedule { band, stripe } = self.schedule;
+        let stripes = Mutex::new(self.cut(0, result, stripe));
         let next_stripe = || lock(&stripes).next();
         run_on_threads(windows.len(), &|thread| {
             let mut windows = lock(&windows[thread]);
-            let outcome = std::iter::from_fn(next_stripe).try_for_each(|(index, bytes)| {
-                let bands = (index * stripe..).step_by(band).zip(bytes.chunks_mut(band * pitch));
-                bands.into_iter().try_for_each(|(first, bytes)| {
-                    self.run_band(first..first + bytes.len() / pitch, &mut windows, bytes)
-                })
+            let outcome = std::iter::from_fn(next_stripe).try_for_each(|(rows, bytes)| {
+                self.cut(rows.start, bytes, band).try_for_each(|(rows, bytes)| self.run_band(rows, &mut windows, bytes))
             });
             outcome.unwrap_or_else(|error| self.stop.request(error));
         });
         self.stop.check()
+    }
+
+    /// Cuts the result's rows from `first` on, which `bytes` has, into runs of `height`.
+    fn cut<'b>(
+        &self,
+        mut first: usize,
+        mut bytes: &'b mut [u8],
+        height: usize,
+    ) -> impl Iterator<Item = (Range<usize>, &'b mut [u8])> {
+        let last = &self.members[self.members.len() - 1];
+        std::iter::from_fn(move || {
+            let count = height.min(bytes.len() / last.row_bytes());
+            let size = count * last.row_bytes();
+            let part = if last.is_upside_down {
+                bytes.split_off_mut(bytes.len() - size..)
+            } else {
+                bytes.split_off_mut(..size)
+            };
+            first += count;
+            Some((first - count..first, part.filter(|_| count > 0)?))
+        })
     }
 
     fn run_band(&self, band: Range<usize>, windows: &mut [Window], result: &mut [u8]) -> Result<()> {
@@ -95,24 +124,30 @@ impl Bands<'_> {
         {
             self.stop.check()?;
             let (member, (earlier, later)) = (&self.members[index], windows.split_at_mut(index));
-            let room = later.first_mut().map_or(&mut *result, |window| window.slide(duty, member.row_bytes()));
-            if room.is_empty() {
-                continue;
-            }
             let mut inputs: Few<Input> = self.inputs[index].iter().copied().collect();
             for (buffer, producer) in &member.producers {
-                inputs[*buffer] = Input::Host(earlier[*producer].as_array(&self.members[*producer]));
+                let window = &earlier[*producer];
+                inputs[*buffer] = Input::Host(&window.mapping[window.array(&self.members[*producer])]);
             }
-            let call = Call {
-                params: member.params,
-                inputs: &inputs,
-                outputs: &mut [Destination::Host(room)],
-                uniforms: &[],
-                stop: self.stop,
-                may_use_threads: false,
-            };
-            let cells = duty.first_new * member.row_cells()..duty.needed.end * member.row_cells();
-            self.executables[index].run_part(call, cells).map_err(Failure::into_error)?;
+            let pitch = member.row_bytes();
+            later.first_mut().into_iter().for_each(|window| window.slide(duty, pitch));
+            for rows in duty.to_make() {
+                let room = later.first_mut().map_or(&mut *result, |window| {
+                    let array = window.array(member);
+                    &mut window.mapping[array][rows.start * pitch..rows.end * pitch]
+                });
+                let (outputs, stop) = (&mut [Destination::Host(room)], self.stop);
+                let call = Call {
+                    params: member.params,
+                    inputs: &inputs,
+                    outputs,
+                    uniforms: &[],
+                    stop,
+                    may_use_threads: false,
+                };
+                let cells = rows.start * member.row_cells()..rows.end * member.row_cells();
+                self.executables[index].run_part(call, cells).map_err(Failure::into_error)?;
+            }
         }
         Ok(())
     }

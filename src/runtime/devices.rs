@@ -2,7 +2,7 @@
 
 use super::reference::Reference;
 use crate::cpu::CpuEngine;
-use crate::engine::{Attempt, Engine, Input, Storage};
+use crate::engine::{Attempt, Engine, Input, Phase, Storage};
 use crate::error::{Code, Result};
 use crate::headless::{self, Adapter, INSTALL_HINT};
 use std::sync::{LazyLock, OnceLock};
@@ -31,9 +31,9 @@ pub enum Request {
     Hardware,
     Index(usize),
     Name(String),
-    /// These two are for tests. The second is a new CPU engine, for a target of this name.
+    /// These two are for tests. The second is a new CPU engine, as `CpuEngine::for_target` makes it.
     Reference,
-    Target(String),
+    Target(String, Option<usize>),
 }
 
 struct Candidate {
@@ -123,7 +123,9 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     };
     match request {
         Request::Cpu => cpu().map(asked_for),
-        Request::Target(name) => Ok(asked_for(Box::leak(Box::new(CpuEngine::for_target(name)?.into())))),
+        Request::Target(name, cache_bytes) => {
+            Ok(asked_for(Box::leak(Box::new(CpuEngine::for_target(name, *cache_bytes)?.into()))))
+        }
         Request::Reference => Ok(asked_for(&REFERENCE)),
         Request::Index(index) => among_all(devices().get(*index).copied(), index.to_string()),
         Request::Name(part) => {
@@ -161,7 +163,7 @@ impl Device {
 
     pub(super) fn copy_of(&self, source: Input) -> Attempt<Box<dyn Storage>> {
         let mut storage = self.engine.allocate(source.size())?;
-        storage.copy_from(source)?;
+        Phase::Copying.time(|| storage.copy_from(source))?;
         Ok(storage)
     }
 

@@ -1,151 +1,169 @@
-//! Finds the steps of a plan that can run as one group, and runs them so.
+//! Finds the kernels of a stretch that can run as one group, band by band, and runs them so.
 //!
-//! A group is consecutive steps whose results, but for the last, nothing after the group uses. None
-//! of them can fail or change an array, so neither the order of their cells nor skipping some shows.
+//! A group is consecutive kernels whose results, but for the last, nothing after the group uses.
 
 use super::bands::{Bands, Windows};
 use super::item::{Item, Memory};
-use super::kernel::Variant;
-use super::plan::{Run, Stage, Step};
-use super::{DeviceKind, Selected, Target, Texture, Watch};
-use crate::compiler::schedule::{LEAST_CELLS, Member, reads_nearby, schedule};
+use super::plan::Stage;
+use super::report::{Group, Reason};
+use super::run::Run;
+use super::stretch::{Ahead, Place, Stretch};
+use super::{Selected, Target, Texture};
+use crate::compiler::schedule::{Machine, Member, Schedule, reads_nearby, schedule};
 use crate::cpu::{prefer_huge_pages, thread_count};
-use crate::engine::{Executable, Failure, Few, Input};
+use crate::engine::{Failure, Few, Input, lock};
 use crate::error::Result;
-use std::sync::Arc;
 
-/// Each step of a group has its own rows in cache.
-const MOST_STEPS: usize = 16;
+/// Each kernel of a group has its own rows in cache.
+const MOST_KERNELS: usize = 16;
 
-/// A step that could be in a group.
-struct Candidate<'a> {
-    /// It has been compiled for the CPU engine.
-    variant: Arc<Variant>,
-    params: Vec<f64>,
-    /// By buffer. `None` is the result of an earlier candidate.
-    memory: Vec<Option<Memory<'a>>>,
-    /// As in `Member`.
-    producers: Vec<(usize, usize)>,
+struct Found<'k> {
+    members: Vec<Member<'k>>,
+    schedule: Schedule,
+    windows: Windows,
 }
 
-impl Candidate<'_> {
-    fn executable(&self) -> &(dyn Executable + 'static) {
-        self.variant.on_own_device().expect("a candidate has been compiled")
-    }
-
-    fn as_member(&self) -> Member<'_> {
-        let executable = self.executable();
-        Member {
-            footprints: executable.footprints().expect("a candidate can run in parts"),
+impl Ahead {
+    /// `earlier` are the group's kernels before it. `None` if it cannot run in parts.
+    fn as_member(&self, earlier: &[Ahead]) -> Option<Member<'_>> {
+        let (executable, output) = (self.executable(), self.executable().interface().outputs[0]);
+        let producer = |(buffer, place): (usize, &Option<Place>)| {
+            Some((buffer, earlier.iter().position(|kernel| *place == Some((kernel.result, 0)))?))
+        };
+        let member = Member {
+            footprints: executable.footprints()?,
             params: &self.params,
-            cell_bytes: executable.interface().outputs[0].cell_size(),
+            cell_bytes: output.cell_size(),
+            is_upside_down: output.pixels,
             work: executable.most_work(),
-            producers: self.producers.clone(),
-        }
-    }
-
-    fn inputs(&self) -> Few<Input<'_>> {
-        self.memory.iter().map(|memory| memory.as_ref().map_or(Input::Host(&[]), Memory::as_input)).collect()
+            producers: self.places.iter().enumerate().filter_map(producer).collect(),
+        };
+        (!output.pixels || member.axis() == 1).then_some(member)
     }
 }
 
-impl<'a> Run<'a> {
-    /// Runs a group from the first of `steps` on, if there is one, and gives how many steps it had.
-    pub fn group(&mut self, steps: &[Step], stages: &[Stage], watch: Watch) -> Result<Option<usize>> {
-        let steps = &steps[..steps.len().min(MOST_STEPS)];
-        // Looking ahead would show in the time of smaller steps.
-        let is_large = |step: &Step| step.first_params[..3].iter().product::<f64>() >= LEAST_CELLS as f64;
-        if !steps[..steps.len() - 1].iter().any(is_large) {
-            return Ok(None);
+impl<'a, 'p> Run<'a, 'p> {
+    pub fn run_stretch(&mut self, Stretch { kernels, end }: Stretch) -> Result<()> {
+        let kernels = if kernels.len() > 1 { self.fused(kernels)? } else { kernels };
+        let mut rest = &kernels[..];
+        while !rest.is_empty() {
+            let (found, reason) = self.longest_group(rest);
+            let count = found.as_ref().map_or(1, |found| found.members.len());
+            let group = rest.split_off(..count).expect("a group is some of the kernels");
+            let tile = match found {
+                Some(found) => Some(self.run_group(group, found)?),
+                None => self.run_alone(&group[0]).map(|()| None)?,
+            };
+            let reason = if rest.is_empty() { end } else { reason };
+            self.finish(
+                Group { kernels: group.iter().map(|kernel| kernel.steps.clone()).collect(), tile, reason },
+                group[count - 1].result,
+            );
         }
-        let first_result = self.values.len();
-        let candidates = self.candidates(steps, stages);
-        let members: Vec<Member> = candidates.iter().map(Candidate::as_member).collect();
-        let threads = if watch.may_use_threads { thread_count() } else { 1 };
-        let found = (2..=members.len()).rev().filter(|count| self.is_closed(&steps[..*count], first_result)).find_map(
-            |count| Some((count, schedule(&members[..count], threads)?, Windows::new(&members[..count], threads)?)),
-        );
-        // What `candidates` put there stands for results that never exist.
-        let Some((count, schedule, windows)) = found else {
-            self.values.truncate(first_result);
-            return Ok(None);
-        };
-        self.values.truncate(first_result + count);
-
-        let (candidates, members) = (&candidates[..count], &members[..count]);
-        let bands = Bands {
-            members,
-            executables: candidates.iter().map(Candidate::executable).collect(),
-            inputs: candidates.iter().map(Candidate::inputs).collect(),
-            schedule,
-            stop: watch.stop,
-        };
-        let (result, size) = (first_result + count - 1, members[count - 1].bytes());
-        match self.target(result, 0, size) {
-            Target::Host(bytes) => {
-                prefer_huge_pages(bytes);
-                bands.run(windows, bytes)?;
-            }
-            Target::Texture(_) => {
-                let device = stages[steps[0].stage].kernel.device;
-                let mut storage = device.engine.allocate(size).map_err(Failure::into_error)?;
-                bands.run(windows, storage.on_host_mut().expect("the CPU engine's textures are on the host"))?;
-                self.values[result][0].memory = Some(Memory::Texture(Texture { device, storage: storage.into() }));
-            }
-        }
-        Ok(Some(count))
+        Ok(())
     }
 
-    /// Whether only these steps use the results of all but the last.
-    fn is_closed(&self, steps: &[Step], first_result: usize) -> bool {
-        let uses =
-            |value: usize| steps.iter().flat_map(|step| &step.inputs).filter(|source| source.value == value).count();
-        (first_result..first_result + steps.len() - 1).all(|value| uses(value) == self.uses_left(value))
-    }
-
-    /// As many of the first steps as could be in one group. Each adds its result to `values`, with no memory.
-    fn candidates(&mut self, steps: &[Step], stages: &[Stage]) -> Vec<Candidate<'a>> {
-        let (first_result, mut candidates) = (self.values.len(), Vec::new());
-        for step in steps {
-            let Some(candidate) = self.candidate(step, &stages[step.stage], first_result) else { break };
-            let interface = candidate.executable().interface();
-            self.values.push(vec![Item::result(&interface.output_names[0], &interface.outputs[0], step, None)]);
-            candidates.push(candidate);
-            if !reads_nearby(&candidates.iter().map(Candidate::as_member).collect::<Vec<_>>()) {
-                candidates.pop();
+    /// Gives the reason why it is no longer too.
+    fn longest_group<'k>(&self, kernels: &'k [Ahead]) -> (Option<Found<'k>>, Reason) {
+        let cache_bytes = self.stage_of(&kernels[0]).kernel.device.engine.cache_bytes().unwrap_or_default();
+        let machine = Machine { threads: if self.may_use_threads { thread_count() } else { 1 }, cache_bytes };
+        let is_small = |kernel: &Ahead| {
+            machine.holds(kernel.executable().interface().outputs[0].size(self.steps[kernel.steps[0]].cells()))
+        };
+        let kernels = &kernels[..kernels.len().min(MOST_KERNELS)];
+        // Steps that are small may still come before one that is not, as a row's maximum does.
+        if kernels[..kernels.len() - 1].iter().all(is_small) {
+            return (None, Reason::Small);
+        }
+        let (mut members, mut reason) = (Vec::new(), Reason::TooManySteps);
+        for (position, kernel) in kernels.iter().enumerate() {
+            let Some(member) = kernel.as_member(&kernels[..position]) else {
+                reason = Reason::WholeOutputs;
+                break;
+            };
+            members.push(member);
+            if !reads_nearby(&members) {
+                members.pop();
+                reason = Reason::FarReads;
                 break;
             }
         }
-        candidates
+        while members.len() > 1 {
+            let (group, inner) = (&kernels[..members.len()], &kernels[..members.len() - 1]);
+            let steps = || group.iter().flat_map(|kernel| &kernel.steps).map(|step| &self.steps[*step]);
+            if let Some(kernel) = inner.iter().find(|kernel| !self.is_read_only_by(kernel.result, steps())) {
+                reason = if self.is_wanted(kernel.result) { Reason::Returned } else { Reason::NeededLater };
+            } else if inner.iter().all(is_small) {
+                reason = Reason::Small;
+            } else {
+                let spares = || std::mem::take(&mut *lock(&self.memo.spare_windows));
+                match schedule(&members, machine)
+                    .map(|schedule| (schedule, Windows::new(&members, machine.threads, spares())))
+                {
+                    Ok((schedule, Some(windows))) => return (Some(Found { members, schedule, windows }), reason),
+                    Ok((_, None)) => reason = Reason::NoMemory,
+                    Err(no_gain) => reason = Reason::NoGain(no_gain),
+                }
+            }
+            members.pop();
+        }
+        (None, reason)
     }
 
-    /// A step that has an error is none, and reports it when its turn comes.
-    fn candidate(&self, step: &Step, stage: &Stage, first_result: usize) -> Option<Candidate<'a>> {
-        // A kernel's own timeout is for its own time.
-        if stage.kernel.device.kind != DeviceKind::Cpu || stage.timeout.is_some() {
-            return None;
-        }
-        let (mut types, mut params, mut memory, mut producers) =
-            (Few::new(), step.first_params.to_vec(), Vec::new(), Vec::new());
-        for source in &step.inputs {
-            let item = &self.values[source.value][self.position(source).ok()?];
-            types.push(item.ty);
-            params.extend(&item.params);
-            if source.value >= first_result {
-                producers.push((memory.len(), source.value - first_result));
-                memory.push(None);
-            } else if let Some(own) = &item.memory {
-                // Each band would fetch it again from its device.
-                if matches!(own.as_input(), Input::Stored(storage) if storage.on_host().is_none()) {
-                    return None;
-                }
-                memory.push(Some(own.clone()));
-            }
-        }
-        let selected = stage.kernel.select(&types, &params).ok()?;
-        selected.compile().ok()?;
-        let Selected { variant, .. } = selected;
-        variant.on_own_device()?.footprints()?;
-        Some(Candidate { variant, params, memory, producers })
+    fn memory_of(&self, kernel: &Ahead) -> Vec<Option<Memory<'a>>> {
+        kernel
+            .places
+            .iter()
+            .map(|place| place.and_then(|(value, position)| self.values[value][position].memory.clone()))
+            .collect()
     }
+
+    fn run_alone(&mut self, kernel: &Ahead) -> Result<()> {
+        let selected =
+            Selected { kernel: &self.stage_of(kernel).kernel, variant: kernel.variant.clone(), params: &kernel.params };
+        let memory = self.memory_of(kernel);
+        self.execute(&self.steps[kernel.steps[0]], &selected, &as_inputs(&memory), kernel.result).map(drop)
+    }
+
+    /// Gives the size of a band.
+    fn run_group(&mut self, kernels: &[Ahead], Found { members, schedule, windows }: Found) -> Result<[usize; 3]> {
+        let memory: Vec<_> = kernels.iter().map(|kernel| self.memory_of(kernel)).collect();
+        let bands = Bands {
+            members: &members,
+            executables: kernels.iter().map(Ahead::executable).collect(),
+            inputs: memory.iter().map(|memory| as_inputs(memory)).collect(),
+            schedule,
+            stop: self.stop,
+        };
+        let (last, member) = (&kernels[kernels.len() - 1], &members[members.len() - 1]);
+        let texture = match self.target(last.result, 0, member.bytes()) {
+            Target::Host(bytes) => {
+                prefer_huge_pages(bytes);
+                bands.run(&windows, bytes).map(|()| None)?
+            }
+            Target::Texture(_) => {
+                let device = self.stage_of(last).kernel.device;
+                let mut storage = device.engine.allocate(member.bytes()).map_err(Failure::into_error)?;
+                bands.run(&windows, storage.on_host_mut().expect("the CPU engine's textures are on the host"))?;
+                Some(Texture { device, storage: storage.into() })
+            }
+        };
+        *lock(&self.memo.spare_windows) = windows.into_spares();
+        let (interface, step) = (last.executable().interface(), &self.steps[last.steps[0]]);
+        *self.value_mut(last.result) =
+            vec![Item::result(&interface.output_names[0], &interface.outputs[0], step, texture)];
+
+        let mut tile = [0, 1, 2].map(|axis| last.params[axis] as usize);
+        tile[member.axis()] = schedule.band.min(member.rows());
+        Ok(tile)
+    }
+
+    fn stage_of(&self, kernel: &Ahead) -> &'p Stage {
+        &self.stages[self.steps[kernel.steps[0]].stage]
+    }
+}
+
+/// A buffer that has no memory is no input, or is made by another kernel of the group.
+fn as_inputs<'m>(memory: &'m [Option<Memory>]) -> Few<Input<'m>> {
+    memory.iter().map(|memory| memory.as_ref().map_or(Input::Host(&[]), Memory::as_input)).collect()
 }

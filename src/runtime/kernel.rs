@@ -8,8 +8,9 @@ use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
 use crate::compiler::ir::{ParamId, Program};
 use crate::compiler::{InputType, Options, with_deep_stack};
-use crate::engine::{Executable, Once, element_count, lock};
+use crate::engine::{Executable, Once, Phase, element_count, lock};
 use crate::error::{Code, Result};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 const MAX_VARIANTS: usize = 64;
@@ -26,6 +27,8 @@ pub struct Kernel {
 }
 
 pub(super) struct Variant {
+    /// No other in this process has had it.
+    pub id: usize,
     pub inputs: Vec<InputType>,
     assumptions: Vec<Assumption>,
     pub source: Program,
@@ -36,7 +39,20 @@ pub(super) struct Variant {
     pub executables: [Once<std::result::Result<Box<dyn Executable>, String>>; 2],
 }
 
+fn next_id() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl Variant {
+    /// For a program that has other steps inside it, and the results of `last`. No kernel ever selects it.
+    pub fn fused(last: &Variant, executable: Box<dyn Executable>) -> Variant {
+        let (inputs, assumptions) = Default::default();
+        let (source, layout) = (last.source.clone(), last.layout.clone());
+        let executables = [Once::of(Ok(executable)), Once::of(Err("the steps were fused for one engine".into()))];
+        Variant { id: next_id(), inputs, assumptions, source, layout, layout_number: last.layout_number, executables }
+    }
+
     /// What it was compiled to for the kernel's device, if it has been.
     pub fn on_own_device(&self) -> Option<&(dyn Executable + 'static)> {
         self.executables[0].get()?.as_deref().ok()
@@ -68,7 +84,7 @@ impl Kernel {
                 // The lock is not held through a compile, since the main thread may want it.
                 let before = variants.clone();
                 drop(variants);
-                let variant = with_deep_stack(|| self.specialize(inputs, params, &before))?;
+                let variant = Phase::Compiling.time(|| with_deep_stack(|| self.specialize(inputs, params, &before)))?;
                 variants = lock(&self.variants);
                 variants.push(Arc::new(variant));
                 let excess = variants.len().saturating_sub(MAX_VARIANTS);
@@ -117,7 +133,7 @@ impl Kernel {
         let (source, executables) = (lowered.program, Default::default());
         let layout = Layout::of(&source.interface);
         let layout_number = self.number_of(&layout);
-        Ok(Variant { inputs: inputs.to_vec(), assumptions, source, layout, layout_number, executables })
+        Ok(Variant { id: next_id(), inputs: inputs.to_vec(), assumptions, source, layout, layout_number, executables })
     }
 
     fn number_of(&self, layout: &Layout) -> usize {

@@ -6,7 +6,9 @@ use super::layout::Layout;
 use super::{Device, DeviceKind, Texture, Watch};
 use crate::compiler::ir::{Constant, Element, Interface, Output};
 use crate::compiler::{optimize, passes, with_deep_stack};
-use crate::engine::{Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Storage, Uniform};
+use crate::engine::{
+    Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Storage, Uniform,
+};
 use crate::error::{Code, Error, Result};
 use std::sync::Arc;
 
@@ -77,7 +79,7 @@ impl<'a> Selected<'a> {
     ) -> Result<(R, Option<String>)> {
         let own = self.kernel.device;
         let mut attempt = |index: usize, device: &'static Device| {
-            let compile = || match self.compile_for(device) {
+            let compile = || match Phase::Compiling.time(|| self.compile_for(device)) {
                 Ok(executable) => Ok(Ok(executable)),
                 Err(Failure::Unsupported(reason)) => Ok(Err(reason)),
                 Err(failure) => Err(failure),

@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::devices::cpu;
-use crate::engine::{Attempt, Failure, Input, Storage, zeroed};
+use crate::engine::{Attempt, Failure, Input, Phase, Storage, zeroed};
 use crate::error::{Code, Result};
 use std::sync::Arc;
 
@@ -87,7 +87,7 @@ impl Texture {
                 bytes.len()
             )));
         }
-        self.storage.read(bytes)
+        Phase::ReadingBack.time(|| self.storage.read(bytes))
     }
 
     /// A texture of the same size on the same device.

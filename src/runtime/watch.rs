@@ -1,6 +1,6 @@
 //! Stops a run that has taken too long, or that nobody waits for any more.
 
-use crate::engine::{Attempt, Stop};
+use crate::engine::{Attempt, Profile, Stop};
 use crate::error::Code;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -34,10 +34,10 @@ impl Watch<'_> {
             return work();
         }
         std::thread::scope(|scope| {
-            let (running, has_ended) = channel::<()>();
+            let ((running, has_ended), profile) = (channel::<()>(), Profile::current());
             let thread = std::thread::Builder::new().name("gpurs-run".into()).spawn_scoped(scope, move || {
                 let _running = running;
-                work()
+                profile.during(work)
             });
             let thread = thread.map_err(|error| Code::Limit.error(format!("could not start a thread: {error}")))?;
             let (mut spent, mut last) = (Duration::ZERO, Instant::now());

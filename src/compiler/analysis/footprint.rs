@@ -95,7 +95,8 @@ impl Footprints {
                 },
                 op if op.is_comparison() => transfer::comparison(op, operand(0), operand(1)),
                 op if term.is_boolean => transfer::boolean(op, operand(0), operand(1)),
-                op => transfer::integer(op, operand(0), operand(1)),
+                op => within_one_period(op, operand(0), operand(1))
+                    .unwrap_or_else(|| transfer::integer(op, operand(0), operand(1))),
             };
             facts.push(fact.within(term.anywhere.lo, term.anywhere.hi));
         }
@@ -111,15 +112,25 @@ pub struct Footprint<'a> {
 }
 
 impl Footprint<'_> {
-    /// The bytes that are read of a buffer that has `size` of them. A read out of range takes none.
-    pub fn bytes(&self, buffer: usize, size: usize) -> Range<usize> {
+    /// The bytes that each read takes of a buffer that has `size` of them. A read out of range takes none.
+    pub fn bytes(&self, buffer: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
         let extent = match self.of.extents[buffer] {
             Extent::Fixed(length) => f64::from(length),
             Extent::Param(param) => self.params[param.index()],
         };
-        let inside = self.of.indices[buffer].iter().map(|term| self.facts[*term].within(0.0, extent - 1.0));
-        let Some(all) = inside.filter(Fact::has_numbers).reduce(Fact::join) else { return 0..0 };
         let pitch = size / extent as usize;
-        all.lo as usize * pitch..(all.hi as usize + 1) * pitch
+        let inside = self.of.indices[buffer].iter().map(move |term| self.facts[*term].within(0.0, extent - 1.0));
+        inside.filter(Fact::has_numbers).map(move |rows| rows.lo as usize * pitch..(rows.hi as usize + 1) * pitch)
     }
+}
+
+/// `a % b` or `a & b`, where that only takes the same multiple of a period away from every `a`.
+fn within_one_period(op: Op, a: Fact, b: Fact) -> Option<Fact> {
+    let period = match op {
+        Op::RemUnsigned if a.lo >= 0.0 => b.single().filter(|period| *period > 0.0)?,
+        Op::And => b.single().filter(|mask| *mask >= 0.0 && (*mask as u32 + 1).is_power_of_two())? + 1.0,
+        _ => return None,
+    };
+    let start = (a.lo / period).floor() * period;
+    (a.hi < start + period).then(|| Fact::whole(a.lo - start, a.hi - start))
 }

@@ -4,6 +4,7 @@ mod demand;
 mod fact;
 mod footprint;
 mod induction;
+mod invariance;
 mod ranges;
 mod transfer;
 mod work;
@@ -11,6 +12,7 @@ mod work;
 pub use demand::{feeding, params_used_as_integers, sometimes_whole};
 pub use fact::{Fact, Kind};
 pub use footprint::Footprints;
+pub use invariance::Invariance;
 pub use ranges::Ranges;
 pub use work::{WorstCase, work};
 

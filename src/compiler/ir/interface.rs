@@ -28,6 +28,19 @@ impl Element {
         }
     }
 
+    pub fn is_signed(self) -> bool {
+        !matches!(self, Element::U8 | Element::U16 | Element::U32)
+    }
+
+    /// The one that holds `scalar`. A boolean is 0 or 1.
+    pub fn of(scalar: Scalar) -> Element {
+        match scalar {
+            Scalar::Bool | Scalar::I32 => Element::I32,
+            Scalar::F32 => Element::F32,
+            Scalar::F64 => Element::F64,
+        }
+    }
+
     /// The type that a load gives.
     pub fn scalar(self) -> Scalar {
         match self {
@@ -38,7 +51,7 @@ impl Element {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     Fixed(u32),
     Param(ParamId),
@@ -53,7 +66,7 @@ pub struct Buffer {
     pub kind: BufferKind,
 }
 
-/// The first two kinds are a call's inputs, and come before the others.
+/// The first two kinds are a call's inputs, at the same positions. The front end puts them before the others.
 #[derive(Clone, Debug, PartialEq)]
 pub enum BufferKind {
     Input,
@@ -76,6 +89,11 @@ impl Buffer {
         let range = items.clone().fold(Fact::exactly(0.0), |range, item| range.join(Fact::exactly(item.number())));
         let bytes = items.flat_map(|item| item.bits.to_le_bytes().into_iter().take(element.size())).collect();
         Buffer::flat(name, element, numbers.len(), BufferKind::Table(bytes, range))
+    }
+
+    /// Takes the place of a buffer that nothing reads any more, so that the others keep their numbers.
+    pub fn unused() -> Self {
+        Buffer::flat("unused", Element::I32, 0, BufferKind::Private)
     }
 
     /// That of a table or of a private buffer.
@@ -130,6 +148,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn plain(element: Element) -> Output {
+        Output { element, width: 1, pixels: false, reduce: None }
+    }
+
     pub fn cell_size(&self) -> usize {
         self.element.size() * self.width
     }
@@ -195,6 +217,16 @@ impl Interface {
 
     pub fn buffer(&self, id: BufferId) -> &Buffer {
         &self.buffers[id.index()]
+    }
+
+    /// The most cells that the output can have along each axis.
+    pub fn largest_output(&self) -> [f64; 3] {
+        ParamId::OUTPUT_SIZE.map(|size| self.params[size.index()].hi)
+    }
+
+    pub fn add_param(&mut self, fact: Fact) -> ParamId {
+        self.params.push(fact);
+        ParamId::new(self.params.len() - 1)
     }
 
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {

@@ -202,7 +202,7 @@ pub enum End {
 pub enum Trap {
     /// The detail is the loop's site.
     LoopLimit = 1,
-    /// Lane IR: an assumption failed for the step whose first cell is the detail.
+    /// Lane IR: an assumption failed in a step. The detail is where its first cell is in the outputs.
     Retry = 2,
     /// `Interface::fault` has the details.
     Bounds = 3,
@@ -252,6 +252,11 @@ impl Program {
         incoming
     }
 
+    /// The reads of an input or a table.
+    pub fn loads(&self, buffer: BufferId) -> impl Iterator<Item = &Def> {
+        self.computed().into_iter().map(|value| self.def(value)).filter(move |def| def.op == Op::Load(buffer))
+    }
+
     /// Every computed value, in program order.
     pub fn computed(&self) -> Vec<Value> {
         let mut values = Vec::new();
@@ -268,6 +273,18 @@ impl Stmt {
     /// Whether it changes memory.
     pub fn has_effect(&self) -> bool {
         matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. } | Stmt::Pack { .. })
+    }
+
+    pub fn is_users_loop(&self) -> bool {
+        matches!(self, Stmt::Loop(each) if each.site.is_some())
+    }
+
+    /// The label at the end of a scope or a loop.
+    pub fn exit(&self) -> Option<Label> {
+        match self {
+            Stmt::Scope(label, _) | Stmt::Loop(Loop { exit: label, .. }) => Some(*label),
+            _ => None,
+        }
     }
 
     pub fn body(&self) -> Option<&Block> {

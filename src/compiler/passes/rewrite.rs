@@ -10,12 +10,7 @@ pub fn rebuild(old: &Program, body: impl FnOnce(Mapping<'_>)) -> Program {
     for ty in &old.locals {
         builder.local(*ty);
     }
-    body(Mapping {
-        old,
-        b: &builder,
-        values: vec![Value::default(); old.defs.len()],
-        labels: vec![Program::ROOT; old.labels.len()],
-    });
+    body(Mapping::new(old, &builder));
     let mut program = builder.finish();
     if cfg!(any(test, debug_assertions)) {
         assert_eq!(verify(&program), Ok(()), "in\n{program}");
@@ -51,6 +46,15 @@ pub struct Mapping<'a> {
 }
 
 impl<'a> Mapping<'a> {
+    pub fn new(old: &'a Program, b: &'a Builder) -> Self {
+        Mapping {
+            old,
+            b,
+            values: vec![Value::default(); old.defs.len()],
+            labels: vec![Program::ROOT; old.labels.len()],
+        }
+    }
+
     pub fn get(&self, value: Value) -> Term<'a> {
         match self.old.constant(value) {
             Some(constant) => self.b.constant(constant),

@@ -79,14 +79,14 @@ fn disassemble(bytes: &[u8], entry: usize) -> String {
 
 fn register(isa: Isa, allocation: Allocation, width: Width) -> Option<Register> {
     let number = allocation.as_reg()?.hw_enc() as u32;
-    Some(match (width, isa) {
+    Some(match (width, isa.is_wide()) {
         // The four high-byte registers come between `bl` and `spl`.
         (Width::Byte, _) => Register::AL + (if number < 4 { number } else { number + 4 }),
         (Width::Dword, _) => Register::EAX + number,
         (Width::Qword, _) => Register::RAX + number,
-        (Width::Xmm, _) | (Width::Half, Isa::Avx2) => Register::XMM0 + number,
-        (Width::Vector, Isa::Avx2) | (Width::Half, Isa::Avx512) => Register::YMM0 + number,
-        (Width::Vector, Isa::Avx512) => Register::ZMM0 + number,
+        (Width::Xmm, _) | (Width::Half, false) => Register::XMM0 + number,
+        (Width::Vector, false) | (Width::Half, true) => Register::YMM0 + number,
+        (Width::Vector, true) => Register::ZMM0 + number,
         (Width::Mask, _) => Register::K0 + number,
     })
 }
@@ -226,8 +226,8 @@ impl Writer<'_> {
         let (code, width) = match (class, to.is_reg()) {
             (RegClass::Int, true) => (Code::Mov_r64_rm64, Width::Qword),
             (RegClass::Int, false) => (Code::Mov_rm64_r64, Width::Qword),
-            (MASKS, true) => (Code::VEX_Kmovw_kr_km16, Width::Mask),
-            (MASKS, false) => (Code::VEX_Kmovw_m16_kr, Width::Mask),
+            (MASKS, true) => (Code::VEX_Kmovq_kr_km64, Width::Mask),
+            (MASKS, false) => (Code::VEX_Kmovq_m64_kr, Width::Mask),
             (_, true) => (Code::VEX_Vmovaps_ymm_ymmm256, Width::Vector),
             (_, false) => (Code::VEX_Vmovaps_ymmm256_ymm, Width::Vector),
         };
@@ -239,7 +239,7 @@ impl Writer<'_> {
         let in_register =
             |operand: usize, width| register(isa, allocations[operand], width).expect("an address is in registers");
         let mut instruction = Instruction::default();
-        instruction.set_code(if isa == Isa::Avx512 { wide_form(code) } else { code });
+        instruction.set_code(if isa.is_wide() { wide_form(code) } else { code });
         for (position, arg) in (0..).zip(args) {
             let (base, index, displacement) = match *arg {
                 Arg::Immediate(kind, value) => {

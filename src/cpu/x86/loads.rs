@@ -58,21 +58,24 @@ impl Selector {
         let element = address.element;
         match (element.size(), stride) {
             (_, 1) => self.consecutive(address, 0),
+            (..4, _) if let Some(picked) = self.picked_bytes(address, stride) => picked,
             _ if self.is_wide() => self.wide_strided(address, stride),
             (..8, -4..=4) => self.permuted(address, stride),
-            (4.., _) => {
-                // Broadcasts are plain loads and blends run on any port, so this beats a gather.
-                let words = element.size() as i32 / 4;
-                let float = if words == 2 { Element::F64 } else { Element::F32 };
-                let lane = |lane: i32| {
-                    let source = self.memory(address, lane * stride);
-                    (self.load_uniform(float, source), ((1u8 << words) - 1) << (lane * words))
-                };
-                let loaded: Vec<(Reg, u8)> = (0..8 / words).map(lane).collect();
-                self.blend_all(&loaded)
-            }
+            (4.., _) => self.blended_lanes(address, stride),
             _ => self.gathered_by_stride(address, stride),
         }
+    }
+
+    /// Broadcasts are plain loads and blends run on any port, so this beats a gather.
+    pub fn blended_lanes(&mut self, address: Address<Reg>, stride: i32) -> Reg {
+        let words = address.element.size().div_ceil(4) as i32;
+        let float = if words == 2 { Element::F64 } else { Element::F32 };
+        let lane = |lane: i32| {
+            let source = self.memory(address, lane * stride);
+            (self.load_uniform(float, source), ((1u8 << words) - 1) << (lane * words))
+        };
+        let loaded: Vec<(Reg, u8)> = (0..8 / words).map(lane).collect();
+        self.blend_all(&loaded)
     }
 
     pub fn gathered_by_stride(&mut self, address: Address<Reg>, stride: i32) -> Reg {
@@ -157,7 +160,7 @@ impl Selector {
 
     /// Each lane has an element of one or two bytes in its top bits.
     pub fn extended_from_top(&mut self, element: Element, at_top: Reg) -> Reg {
-        let op = if matches!(element, Element::I8 | Element::I16) { Op::Shr } else { Op::ShrUnsigned };
+        let op = if element.is_signed() { Op::Shr } else { Op::ShrUnsigned };
         self.shift(op, at_top, Reg::Immediate(32 - 8 * element.size() as i32))
     }
 }

@@ -5,8 +5,9 @@
 //!
 //! Most instructions exist in both sets. They are chosen once, by their AVX2 names, and `wide_forms`
 //! gives AVX-512's. The sets differ in `masks`, which AVX-512 keeps in registers of their own, and
-//! in the ways to move lanes about, in `loads` and `wide_loads`.
+//! in the ways to move lanes about, in `loads`, `wide_loads` and `byte_loads`.
 
+mod byte_loads;
 mod code;
 mod encode;
 mod loads;
@@ -27,6 +28,8 @@ pub enum Isa {
     Avx2,
     /// With the F, DQ, BW and VL parts, which every processor with AVX-512 has had since Skylake.
     Avx512,
+    /// The same with permutes of single bytes, which came with Ice Lake and Zen 4.
+    Avx512Vbmi,
 }
 
 impl Isa {
@@ -38,7 +41,11 @@ impl Isa {
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vl");
-        has_avx2 && (self == Isa::Avx2 || has_avx512)
+        match self {
+            Isa::Avx2 => has_avx2,
+            Isa::Avx512 => has_avx2 && has_avx512,
+            Isa::Avx512Vbmi => has_avx2 && has_avx512 && is_x86_feature_detected!("avx512vbmi"),
+        }
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -46,25 +53,21 @@ impl Isa {
         false
     }
 
+    /// Whether it has 512 bits.
+    pub fn is_wide(self) -> bool {
+        self != Isa::Avx2
+    }
+
     pub fn name(self) -> &'static str {
-        match self {
-            Isa::Avx2 => "AVX2",
-            Isa::Avx512 => "AVX-512",
-        }
+        if self.is_wide() { "AVX-512" } else { "AVX2" }
     }
 
     pub fn vector_bytes(self) -> usize {
-        match self {
-            Isa::Avx2 => 32,
-            Isa::Avx512 => 64,
-        }
+        if self.is_wide() { 64 } else { 32 }
     }
 
     pub fn vector_registers(self) -> usize {
-        match self {
-            Isa::Avx2 => 16,
-            Isa::Avx512 => 32,
-        }
+        if self.is_wide() { 32 } else { 16 }
     }
 }
 

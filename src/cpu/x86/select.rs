@@ -3,14 +3,14 @@
 use super::Isa;
 use super::code::{Arg, Flow, Inst, MASKS, VirtualCode, Width};
 use crate::compiler::ir::{Element, Op, Scalar};
-use crate::cpu::assembler::{Address, Assembler, Class, Narrow, Signs, Widen};
+use crate::cpu::assembler::{Address, Assembler, Class, Narrow, Signs, Widen, element_by_shifts};
 use Width::*;
 use iced_x86::Code::{self, *};
 use iced_x86::OpKind;
 use regalloc2::{Operand, PReg, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
-/// Constants and comparisons take no register. They are made anew for each use.
+/// Comparisons and most constants take no register. They are made anew for each use.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reg {
     Virtual(VReg),
@@ -60,6 +60,8 @@ pub struct Selector {
     pointers: Reg,
     /// The indices that this block has already extended to 64 bits.
     pub extended: FxHashMap<Reg, Reg>,
+    /// For each constant: how often this block has used it, and the register that it has been loaded to.
+    constants: FxHashMap<(Reg, RegClass), (usize, Option<Reg>)>,
 }
 
 fn class_of(width: Width) -> RegClass {
@@ -86,18 +88,22 @@ impl Selector {
             params: Reg::Virtual(params),
             pointers: Reg::Virtual(pointers),
             extended: FxHashMap::default(),
+            constants: FxHashMap::default(),
         }
     }
 
     pub fn is_wide(&self) -> bool {
-        self.code.isa == Isa::Avx512
+        self.code.isa.is_wide()
     }
 
     pub fn in_register(&mut self, reg: Reg) -> VReg {
         let made = match reg {
             Reg::Virtual(register) => return register,
             Reg::Immediate(value) => self.make(Mov_r32_imm32, Dword, &[In::Dword(value)]),
-            Reg::Constant(_) => self.make(VEX_Vmovaps_ymm_ymmm256, Vector, &[In::Any(reg, Vector)]),
+            Reg::Constant(_) => match self.kept(reg, Vector) {
+                Reg::Constant(offset) => self.loaded(offset, Vector),
+                kept => kept,
+            },
             Reg::FullMask(is_on) => self.full_mask(is_on),
             Reg::Test(_) => {
                 let [_, code, _] = self.test(reg);
@@ -108,6 +114,33 @@ impl Selector {
         self.in_register(made)
     }
 
+    fn loaded(&mut self, offset: usize, width: Width) -> Reg {
+        let result = self.code.register(class_of(width));
+        let code = if width == Mask { VEX_Kmovq_kr_km64 } else { VEX_Vmovaps_ymm_ymmm256 };
+        let parts = vec![(code, vec![Arg::Reg(0, if width == Mask { Mask } else { Vector }), Arg::Constant(offset)])];
+        self.code.push(Inst { operands: vec![Operand::reg_def(result)], parts, ..Inst::default() });
+        Reg::Virtual(result)
+    }
+
+    /// A constant that a block keeps using gets a register, since the loads would crowd out its reads.
+    fn kept(&mut self, reg: Reg, width: Width) -> Reg {
+        const USES_FROM_MEMORY: usize = 8;
+        let Reg::Constant(offset) = reg else { return reg };
+        let (uses, mut kept) = self.constants.get(&(reg, class_of(width))).copied().unwrap_or_default();
+        if kept.is_none() && (uses == USES_FROM_MEMORY || width == Mask) {
+            kept = Some(self.loaded(offset, width));
+        }
+        self.constants.insert((reg, class_of(width)), (uses + 1, kept));
+        kept.unwrap_or(reg)
+    }
+
+    /// AVX-512: a mask with a bit for each byte of a vector.
+    pub fn byte_mask(&mut self, bits: u64) -> Reg {
+        // Constants fill whole vectors, which keeps them aligned.
+        let constant = self.vector_constant(&bits.to_le_bytes().repeat(8));
+        self.kept(constant, Mask)
+    }
+
     /// Adds the sources to `inst`, and gives the arguments that name them.
     fn sources(&mut self, inst: &mut Inst, sources: &[In]) -> Vec<Arg> {
         let mut add = |operand: Operand| {
@@ -115,8 +148,10 @@ impl Selector {
             inst.operands.len() - 1
         };
         let argument = |source: &In| match *source {
-            In::Any(Reg::Constant(offset), _) => Arg::Constant(offset),
-            In::Any(reg, width) => Arg::Reg(add(Operand::any_use(self.in_register(reg))), width),
+            In::Any(reg, width) => match self.kept(reg, width) {
+                Reg::Constant(offset) => Arg::Constant(offset),
+                reg => Arg::Reg(add(Operand::any_use(self.in_register(reg))), width),
+            },
             In::Register(reg, width) => Arg::Reg(add(Operand::reg_use(self.in_register(reg))), width),
             In::Only { mask, zeroes } => Arg::Only { mask: add(Operand::reg_use(self.in_register(mask))), zeroes },
             In::Byte(value) => Arg::Immediate(OpKind::Immediate8, value.into()),
@@ -348,6 +383,7 @@ impl Assembler for Selector {
 
     fn enter(&mut self, block: usize) {
         self.extended.clear();
+        self.constants.clear();
         self.code.enter(block);
     }
 
@@ -599,6 +635,22 @@ impl Assembler for Selector {
 
     fn load_strided(&mut self, address: Address<Reg>, stride: i32) -> Reg {
         self.strided(address, stride)
+    }
+
+    fn load_words(&mut self, address: Address<Reg>, stride: i32) -> Reg {
+        self.words(address, stride)
+    }
+
+    fn element_of_word(&mut self, element: Element, words: Reg, position: i32) -> Reg {
+        if element.is_signed() {
+            return element_by_shifts(self, element, words, position);
+        }
+        self.shuffled_out_of_word(element, words, position)
+    }
+
+    fn prefetch(&mut self, address: Address<Reg>) {
+        let line = self.memory(address, 0);
+        self.perform(Prefetcht0_m8, &[line]);
     }
 
     fn load_masked(&mut self, address: Address<Reg>, mask: Reg) -> Reg {

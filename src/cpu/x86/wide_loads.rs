@@ -76,8 +76,8 @@ impl Selector {
     }
 
     /// Broadcasts are plain loads, and merging them runs on two ports, so this beats a gather.
-    fn lane_by_lane(&mut self, address: Address<Reg>, stride: i32) -> Reg {
-        let words = address.element.size() as i32 / 4;
+    pub fn lane_by_lane(&mut self, address: Address<Reg>, stride: i32) -> Reg {
+        let words = address.element.size().div_ceil(4) as i32;
         let float = if words == 2 { Element::F64 } else { Element::F32 };
         // Each round merges neighbours: lanes whose number has that round's bit come from the second.
         let mut selectors = Vec::new();

@@ -1,8 +1,12 @@
 //! From lane IR to an assembler's instructions. Each varying value becomes several registers.
 
+mod fetch;
+
 use super::assembler::{Address, Assembler, Class, Narrow, Signs, Widen};
 use super::atomics::{self, MAX_LANES};
 use crate::compiler::ir::*;
+use fetch::{Run, Stream};
+use rustc_hash::FxHashSet;
 
 /// The table of pointers has these after the buffers, and then the output channels.
 pub enum Service {
@@ -34,6 +38,9 @@ pub fn emit<A: Assembler>(program: &Program, lanes: usize, assembler: &mut A) {
         wide_masks: regs.clone(),
         regs,
         blocks,
+        run: Run::default(),
+        prefetched: FxHashSet::default(),
+        users_loops: 0,
         is_reached: vec![false; program.labels.len()],
     }
     .block(&program.body);
@@ -49,6 +56,10 @@ struct Emitter<'a, A: Assembler> {
     wide_masks: Vec<Vec<A::Reg>>,
     blocks: Vec<Option<A::Block>>,
     is_reached: Vec<bool>,
+    run: Run<A::Reg>,
+    prefetched: FxHashSet<Stream>,
+    /// How many of the user's loops are open.
+    users_loops: usize,
 }
 
 fn lane_bytes(scalar: Scalar) -> usize {
@@ -168,7 +179,10 @@ impl<A: Assembler> Emitter<'_, A> {
 
     /// Gives up early at a construct that nothing leaves through its end.
     fn block(&mut self, block: &Block) {
-        for stmt in &block.stmts {
+        for (position, stmt) in block.stmts.iter().enumerate() {
+            if position == 0 || !matches!(block.stmts[position - 1], Stmt::Let(_)) {
+                self.start_run(&block.stmts[position..]);
+            }
             match stmt {
                 Stmt::Let(value) => self.regs[value.index()] = self.compute(*value),
                 Stmt::If(condition, body) => {
@@ -184,7 +198,9 @@ impl<A: Assembler> Emitter<'_, A> {
                         self.jump(each.repeat, &each.init);
                         self.a.enter(header);
                     }
+                    self.users_loops += usize::from(stmt.is_users_loop());
                     self.block(body);
+                    self.users_loops -= usize::from(stmt.is_users_loop());
                     if !self.is_reached[label.index()] {
                         return;
                     }
@@ -226,6 +242,9 @@ impl<A: Assembler> Emitter<'_, A> {
         }];
         if !self.program.def(offset).ty.varying {
             let index = self.general(offset);
+            if let Sink::Channel(_) = to {
+                self.prefetch(Address { element, base, index, displacement: 0 }, 1);
+            }
             return self.store_lanes(Address { element, base, index, displacement: 0 }, value);
         }
         let (indices, values, words) = (self.operand(offset, true), self.operand(value, true), element.size() / 4);
@@ -405,45 +424,6 @@ impl<A: Assembler> Emitter<'_, A> {
                 let operands = operands(self);
                 self.zip(op, from, &operands)
             }
-        }
-    }
-
-    fn fetch(&mut self, buffer: BufferId, def: &Def) -> Vec<A::Reg> {
-        let (program, offset) = (self.program, def.args[0]);
-        let (element, base) = (program.interface.buffers[buffer.index()].element, self.pointers[buffer.index()]);
-        let count = self.count(def.ty.scalar, def.ty.varying);
-        if program.def(offset).ty.varying {
-            let (indices, halves) = (self.operand(offset, true), lane_bytes(def.ty.scalar) / 4);
-            return (0..count)
-                .map(|index| self.a.gather(element, base, indices[index / halves], index % halves == 1))
-                .collect();
-        }
-        // In a buffer this short, an offset less a small constant cannot have wrapped.
-        let is_short = program.interface.largest_length(buffer) < f64::from(1 << 30);
-        let (index, first) = match program.def(offset) {
-            Def { op: Op::Add, args, .. }
-                if let Some(step @ -0xff_ffff..=0xff_ffff) = program.constant(args[1]).map(Constant::int)
-                    && is_short =>
-            {
-                (args[0], step)
-            }
-            _ => (offset, 0),
-        };
-        let (index, per_reg) = (self.general(index), (self.lanes / count) as i32);
-        let at = |distance: i32| Address { element, base, index, displacement: first + distance };
-        match def.op {
-            Op::FetchStrided(_, stride) => {
-                (0..count as i32).map(|reg| self.a.load_strided(at(reg * per_reg * stride), stride)).collect()
-            }
-            Op::FetchPacked(_) => {
-                let base = self.pointers[program.interface.buffers.len() + Service::Panels as usize];
-                (0..count as i32).map(|reg| self.a.load_strided(Address { base, ..at(reg * per_reg) }, 1)).collect()
-            }
-            Op::FetchMasked(_) => (0..)
-                .zip(self.mask(def.args[1], def.ty.scalar, true))
-                .map(|(reg, mask)| self.a.load_masked(at(reg * per_reg), mask))
-                .collect(),
-            _ => vec![self.a.load_one(at(0))],
         }
     }
 }
