@@ -148,15 +148,15 @@ function checkRandomPipeline(seed, gpus, onExplain = () => {}) {
       return wanted.map((at) => values[at]);
     };
     const pipeline = gpu.createPipeline((first) => program(first));
-    const reseed = () => kernels.forEach((kernel) => kernel.setRandomSeed(seed));
-    steps.forEach(kernelOf);
-    for (const start of starts) {
-      const [actual, expected] = [(reseed(), pipeline.run(start)), (reseed(), program(start, false))];
-      onExplain(pipeline.explain());
-      const wrong = wanted.find((_, index) => !bytesOf(actual[index]).equals(bytesOf(expected[index])));
-      const listing = steps.map((step) => JSON.stringify(step)).join('\n');
-      if (wrong) return `seed ${seed}, ${gpu.device.name}: step ${wrong} differs\n${listing}`;
-    }
+    const onEachStart = (run) => {
+      steps.forEach((step) => kernelOf(step).setRandomSeed(seed));
+      return starts.flatMap((start) => run(start));
+    };
+    const [actual, expected] = [onEachStart(pipeline.run), onEachStart((start) => program(start, false))];
+    onExplain(pipeline.explain());
+    const wrong = actual.findIndex((result, index) => !bytesOf(result).equals(bytesOf(expected[index])));
+    const listing = steps.map((step) => JSON.stringify(step)).join('\n');
+    if (wrong >= 0) return `seed ${seed}, ${gpu.device.name}: step ${wanted[wrong % wanted.length]} differs\n${listing}`;
     [pipeline, ...kernels.values()].forEach((each) => each.destroy());
   }
 }
