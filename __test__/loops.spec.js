@@ -35,7 +35,6 @@ onEngines(
   'rows of any length are read whole, and afresh at each call',
   (t, gpu) => {
     const kernel = gpu.createKernel(scores, { output: [70] });
-    // The longest is too long for a panel.
     for (const length of [100, 3, 23, 24, 8191, 70000, 101]) {
       const [query, table] = [digits(length), digits(70 * length, SharedArrayBuffer)];
       for (const edit of [1, 2]) {
@@ -65,6 +64,33 @@ onEngines(
     t.deepEqual(flat(product(input(a, [depth, height]), input(b, [width, depth]))), cells(width * height, cell));
   },
   ON_CPU,
+);
+
+onEngines(
+  'products of rows are right for every element type, and where they are too long for a panel',
+  (t, gpu) => {
+    const product = gpu.createKernel(
+      function (a, b) {
+        let total = 0;
+        for (let i = 0; i < b[0].length; i++) total += a[this.thread.y][i] * b[this.thread.x][i];
+        return total;
+      },
+      { output: [70, 9], precision: 'double' },
+    );
+    const types = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Float32Array, Float64Array];
+    for (const [Type, length] of [...types.map((Type) => [Type, 301]), [Float64Array, 70_000]]) {
+      const [a, b] = [9, 70].map((rows) => Type.from(digits(rows * length), (digit) => digit - 3));
+      const actual = product(input(a, [length, 9]), input(b, [length, 70]));
+      const cell = (x, y) => sum(length, (i) => a[y * length + i] * b[x * length + i]);
+      for (const y of [0, 8])
+        t.deepEqual(
+          flat(actual[y]),
+          cells(70, (x) => cell(x, y)),
+          Type.name,
+        );
+    }
+  },
+  ['cpu'],
 );
 
 onEngines(

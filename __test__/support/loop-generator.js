@@ -4,7 +4,18 @@
 const { input } = require('../..');
 const { difference, evaluate, flat, randomSource } = require('./oracle');
 
-const TYPES = [Float32Array, Float32Array, Float32Array, Int32Array, Uint32Array, Uint8Array, Float64Array];
+const TYPES = [
+  Float32Array,
+  Float32Array,
+  Float32Array,
+  Int32Array,
+  Uint32Array,
+  Uint8Array,
+  Int8Array,
+  Int16Array,
+  Uint16Array,
+  Float64Array,
+];
 
 /** Reads along the cell's own row, down a column, and of what all of a row or plane shares. Some leave their array. */
 const READS = [
@@ -29,6 +40,7 @@ const READS = [
   'list[x * i]',
   'list[i]',
   'list[z * n + i]',
+  '(x > 0 && y < 5 ? columns[i + y][x - 1] : 1)',
 ];
 const HEADS = [
   'let i = 0; i < n; i++',
@@ -77,9 +89,21 @@ function checkRandomLoops(seed, gpus) {
   const random = randomSource(seed);
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
   const [source, Type] = [kernelText(pick), pick(TYPES)];
-  const numbers = (length) => Type.from({ length }, () => Math.floor(random() * 4));
+  const least = Type.name.startsWith('Int') ? -2 : 0;
+  const numbers = (length) => Type.from({ length }, () => least + Math.floor(random() * 4));
   const call = () => {
-    const output = pick([[131], [64], [67, 11], [33, 9], [16, 8], [70, 3], [35, 2, 9], [40, 1, 17]]);
+    const output = pick([
+      [131],
+      [64],
+      [67, 11],
+      [33, 9],
+      [16, 8],
+      [70, 3],
+      [35, 2, 9],
+      [40, 1, 17],
+      [3, 40],
+      [10, 7, 5],
+    ]);
     const [n, margin] = [pick([5, 24, 27, 33]), pick([0, 0, 3, 3, 3, -2])];
     const [wide, long] = [output[0] + margin, n + margin];
     const grid = (width, height) => input(numbers(width * height), [width, height]);

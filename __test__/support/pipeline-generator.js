@@ -156,7 +156,8 @@ function checkRandomPipeline(seed, gpus, onExplain = () => {}) {
     onExplain(pipeline.explain());
     const wrong = actual.findIndex((result, index) => !bytesOf(result).equals(bytesOf(expected[index])));
     const listing = steps.map((step) => JSON.stringify(step)).join('\n');
-    if (wrong >= 0) return `seed ${seed}, ${gpu.device.name}: step ${wanted[wrong % wanted.length]} differs\n${listing}`;
+    if (wrong >= 0)
+      return `seed ${seed}, ${gpu.device.name}: step ${wanted[wrong % wanted.length]} differs\n${listing}`;
     [pipeline, ...kernels.values()].forEach((each) => each.destroy());
   }
 }

@@ -19,10 +19,9 @@ use std::ops::Range;
 
 /// However many threads share a larger result, it is not worth its memory.
 const LARGEST_STORED: usize = 4 << 20;
-/// The steps' parts of one band have one part in this many of the cache. The rest is for the group's inputs and its result.
-const BAND_SHARE: usize = 2;
-/// One step's part need not be larger than this share, which is enough to make up for starting it.
-const MEMBER_SHARE: usize = 16;
+/// The steps' parts of one band fill the cache, but none has more than one part in this many of it. That is enough
+/// to make up for starting a step, and for moving the rows that it keeps.
+const MEMBER_SHARE: usize = 8;
 /// With more work than this for each byte that is passed on, memory is not what the steps wait for.
 const MOST_WORK_PER_BYTE: f64 = 100.0;
 /// One part in this many of the work may be done twice.
@@ -217,8 +216,7 @@ pub fn schedule(members: &[Member], Machine { threads, cache_bytes }: Machine) -
     let stripes = (passed_on / LEAST_USEFUL_SHARE / lead).min(threads * STRIPES_PER_THREAD) / threads * threads;
 
     let longest_row = members.iter().map(|member| member.bytes().div_ceil(last.rows())).fold(1, usize::max);
-    let band =
-        (cache_bytes / BAND_SHARE / passed_on.div_ceil(last.rows())).min(cache_bytes / MEMBER_SHARE / longest_row);
+    let band = (cache_bytes / passed_on.div_ceil(last.rows())).min(cache_bytes / MEMBER_SHARE / longest_row);
     let band = match members.iter().any(|member| member.row_cells() == 1) {
         true => band.max(1).next_multiple_of(WHOLE_VECTORS),
         false if band < WHOLE_STEPS => band.max(1),

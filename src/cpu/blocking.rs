@@ -16,24 +16,27 @@ use rustc_hash::FxHashMap;
 
 /// What one block's panels take together: a quarter of the smallest first cache in use.
 const BLOCK_BYTES: usize = 8 << 10;
-/// Each block costs a call, and reads whole lines of its rows.
-const FEWEST_ITERATIONS: usize = 32;
+/// Each block costs a call, and reads whole lines of its rows: at least this many bytes of each.
+const FEWEST_BYTES_OF_ROW: usize = 128;
+
+/// In iterations.
+pub fn block_length(panel_bytes_per_iteration: usize, element_bytes: usize) -> usize {
+    (BLOCK_BYTES / panel_bytes_per_iteration).max(1).next_multiple_of(FEWEST_BYTES_OF_ROW / element_bytes)
+}
 
 pub fn block_loops(old: &Program, plan: Plan) -> Option<Program> {
     let loops = packed_loops(old, &Analysis::of(old, plan), plan);
-    (!loops.is_empty()).then(|| rebuild(old, |map| Blocking { map, loops: &loops, lanes: plan.lanes }.block(&old.body)))
+    (!loops.is_empty()).then(|| rebuild(old, |map| Blocking { map, loops: &loops }.block(&old.body)))
 }
 
 struct Blocking<'a> {
     map: Mapping<'a>,
     loops: &'a FxHashMap<Label, PackedLoop>,
-    lanes: usize,
 }
 
 impl<'a> Blocking<'a> {
     fn in_blocks(&mut self, each: &'a Loop, packed: &PackedLoop) {
-        let b = self.map.b;
-        let length = (BLOCK_BYTES / (4 * self.lanes * packed.loads.len())).max(FEWEST_ITERATIONS) / 16 * 16;
+        let (b, length) = (self.map.b, packed.capacity);
         let (before_test, after_test) = (&each.body.stmts[..packed.test], &each.body.stmts[packed.test + 1..]);
         let [next_block, block_done] = [(); 2].map(|()| b.label(self.map.param_types(each.repeat)));
         let (exit, init) = (self.open_label(each.exit), self.map.all(&each.init));

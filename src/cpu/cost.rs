@@ -178,6 +178,8 @@ impl<'a> Survey<'a> {
                 Stmt::If(condition, _) if self.program.def(*condition).op == Op::Rarely => {}
                 _ => stmt.body().into_iter().for_each(|body| self.block(body, region, uses, loops)),
             }
+            let results = stmt.exit().map_or(&[][..], |exit| self.program.params(exit));
+            uses.extend(results.iter().map(|result| (Some(*result), Vec::new())));
         }
         if let End::Jump(label, args) = &block.end {
             for (param, arg) in self.program.params(*label).iter().zip(args) {

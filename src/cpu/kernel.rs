@@ -6,10 +6,11 @@ use super::margins::Margins;
 use super::memory::Function;
 use super::rows::Job;
 use super::storage::{HostStorage, prefer_huge_pages};
-use super::target::Target;
+use super::target::{Target, Translation};
+use super::tuning::Plans;
 use super::{delivery, sharing, tuning, vectorize};
 use crate::compiler::analysis::{Footprints, WorstCase};
-use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Output, Program, Stmt};
+use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Output, Program};
 use crate::compiler::with_deep_stack;
 use crate::engine::*;
 use crate::error::Result;
@@ -27,8 +28,8 @@ pub struct Body {
 
 pub struct Compiled {
     pub function: Function,
-    /// Whether it needs a `Packer`.
-    pub packs: bool,
+    /// What it needs of a `Packer`'s area.
+    pub panel_bytes: usize,
 }
 
 impl Body {
@@ -53,8 +54,9 @@ pub struct CpuKernel {
     pub takes_whole_rows: bool,
     pub margins: Margins,
     footprints: OnceLock<Option<Footprints>>,
-    /// These two have several rows in a step. A kernel has at most one of them.
+    /// These three have several rows in a step. A kernel with a stencil's body has no stacked ones.
     pub stacked: Option<Body>,
+    pub stacked_general: Option<Body>,
     pub stencil: Option<Body>,
     pub interior: Option<Body>,
     pub general: Body,
@@ -65,8 +67,8 @@ impl CpuKernel {
         let vector_lanes = target.vector_lanes();
         let layout = tuning::layout(&program, vector_lanes);
         let general = Plan { layout, lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
-        let [interior, stacked, stencil] =
-            tuning::interior_plans(&program, general, target).map(|plan| plan.map(Body::new));
+        let Plans { interior, stacked, stencil } = tuning::plans(&program, general, target);
+        let stacked_general = stacked.map(|plan| Plan { lanes: vector_lanes, is_interior: false, ..plan });
         let outputs = &program.interface.outputs;
         let uses_scratch = !outputs.iter().all(delivery::is_stored_in_place);
         let takes_whole_rows = !uses_scratch
@@ -88,9 +90,10 @@ impl CpuKernel {
             takes_whole_rows,
             margins: Margins::default(),
             footprints: OnceLock::new(),
-            stacked,
-            stencil: stencil.filter(|_| takes_whole_rows),
-            interior,
+            stacked: stacked.filter(|plan| plan.is_interior).map(Body::new),
+            stacked_general: stacked_general.map(Body::new),
+            stencil: stencil.filter(|_| takes_whole_rows).map(Body::new),
+            interior: interior.map(Body::new),
             general: Body::new(general),
             program,
         }
@@ -98,9 +101,8 @@ impl CpuKernel {
 
     pub fn compiled<'a>(&self, body: &'a Body, stop: &Stop) -> Result<&'a Compiled> {
         let compile = || {
-            let (lane_ir, code) = self.target.compile(&self.program, body.plan, false)?;
-            let packs = lane_ir.body.any(&|stmt| matches!(stmt, Stmt::Pack { .. }));
-            Ok(Compiled { function: Function::load(&code)?, packs })
+            let Translation { code, panel_bytes, .. } = self.target.compile(&self.program, body.plan, false)?;
+            Ok(Compiled { function: Function::load(&code)?, panel_bytes })
         };
         body.compiled.get_or_make(|| stop.while_compiling(|| with_deep_stack(compile)))
     }
@@ -164,7 +166,10 @@ impl CpuKernel {
 
     /// The fastest comes first.
     fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.stacked.iter().chain(&self.stencil).chain(&self.interior).chain([&self.general])
+        [&self.stacked, &self.stacked_general, &self.stencil, &self.interior]
+            .into_iter()
+            .flatten()
+            .chain([&self.general])
     }
 
     /// The body that has the most cells of one row in a step.
@@ -208,7 +213,7 @@ impl Executable for CpuKernel {
         let find = || {
             let is_plain = matches!(self.interface().outputs[..], [Output { reduce: None, .. }]);
             // A stacked body gains more from tall tiles than it would from a group's thin bands.
-            let runs_in_parts = is_plain && !self.may_trap && self.shared.is_empty() && self.stacked.is_none();
+            let runs_in_parts = is_plain && !self.may_trap && self.shared.is_empty() && self.stacked_general.is_none();
             runs_in_parts.then(|| with_deep_stack(|| Footprints::of(&self.program)))
         };
         self.footprints.get_or_init(find).as_ref()
@@ -234,7 +239,7 @@ impl Executable for CpuKernel {
     fn explain(&self) -> Result<Explanation> {
         let mut explanation = Explanation::default();
         for (index, Body { plan, .. }) in self.bodies().enumerate() {
-            let (lane_ir, code) = self.target.compile(&self.program, *plan, true)?;
+            let Translation { lane_ir, code, .. } = self.target.compile(&self.program, *plan, true)?;
             let title = format!(
                 "; {} body, {} x {} cells a step\n",
                 if plan.is_interior { "interior" } else { "general" },

@@ -4,13 +4,11 @@
 mod avx;
 
 use super::storage::HostStorage;
+use crate::compiler::ir::Element;
 use crate::engine::Few;
 use crate::error::Result;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering};
-
-/// What one thread has for all of its panels. More would not stay in the second cache.
-pub const AREA_WORDS: usize = 1 << 18;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
 
 /// `panel[iteration][lane] = buffer[offset + iteration * by_iteration + lane * by_lane]`
 ///
@@ -20,7 +18,7 @@ pub const AREA_WORDS: usize = 1 << 18;
 struct Request {
     buffer: u32,
     lanes: u32,
-    /// Where in the area the panel goes.
+    /// Where in the area the panel goes, in lanes of its own type.
     start: u32,
     /// The buffer's. Elements outside it are packed as 0.
     length: u32,
@@ -44,8 +42,10 @@ impl Request {
         Request { buffer, lanes, start, length, offset, by_lane, by_iteration, iterations }
     }
 
-    fn words(&self) -> Range<usize> {
-        self.start as usize..(self.start + self.iterations * self.lanes) as usize
+    /// The panel's place among the words of the area.
+    fn words(&self, element: Element) -> Range<usize> {
+        let (start, count) = (self.start as usize, (self.iterations * self.lanes) as usize);
+        start * words_per_lane(element)..(start + count) * words_per_lane(element)
     }
 
     /// Whether every element lies in the buffer. The offset is linear, so the corners tell.
@@ -64,52 +64,103 @@ impl Request {
     }
 }
 
+fn words_per_lane(element: Element) -> usize {
+    element.size().div_ceil(4)
+}
+
+/// Word `word` of an element, as a lane has it.
+///
+/// # Safety
+/// The element must be readable. The reads are atomic, as another thread may be writing to a SharedArrayBuffer.
+unsafe fn read_word(element: Element, place: *mut u8, word: usize) -> u32 {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        match element {
+            Element::U8 => AtomicU8::from_ptr(place).load(Relaxed).into(),
+            Element::I8 => AtomicU8::from_ptr(place).load(Relaxed) as i8 as u32,
+            Element::U16 => AtomicU16::from_ptr(place.cast()).load(Relaxed).into(),
+            Element::I16 => AtomicU16::from_ptr(place.cast()).load(Relaxed) as i16 as u32,
+            _ => AtomicU32::from_ptr(place.cast::<u32>().add(word)).load(Relaxed),
+        }
+    }
+}
+
 /// A thread's own, for one run.
 #[repr(C)]
 pub struct Packer {
     request: Request,
-    buffers: Few<*const u8>,
+    buffers: Few<(*const u8, Element)>,
     area: HostStorage,
     /// The panels that the area has now. No input changes during a run, so they stay good.
     held: Vec<Request>,
+    /// How far `upcoming` has moved since the last panel was packed.
+    fetched_bytes: usize,
 }
 
 impl Packer {
-    pub fn new(buffers: Few<*const u8>) -> Result<Box<Self>> {
+    pub fn new(buffers: Few<(*const u8, Element)>, area_bytes: usize) -> Result<Box<Self>> {
         Ok(Box::new(Packer {
             request: Request::default(),
             buffers,
-            area: HostStorage::new(4 * AREA_WORDS)?,
+            area: HostStorage::new(area_bytes)?,
             held: Vec::new(),
+            fetched_bytes: 0,
         }))
     }
 
-    pub fn area(&self) -> *const u8 {
-        self.area.bytes().as_ptr()
+    pub fn area(&self) -> &[u8] {
+        self.area.bytes()
+    }
+
+    /// Packing waits for memory, and a stacked step does not. So the steps that share a panel fetch what the next
+    /// one will be made of. Each iteration prefetches at this address plus its own offset in the panel, which
+    /// reaches one line in every few. The next step starts a line later, until all lines have been asked for.
+    /// That fits where the rows follow each other with no gap. Elsewhere this gives the area, which is in cache.
+    pub fn upcoming(&mut self) -> *const u8 {
+        const LINE_BYTES: usize = 64;
+        let [last] = self.held[..] else { return self.area().as_ptr() };
+        let (source, element) = self.buffers[last.buffer as usize];
+        if last.by_lane != last.iterations as i32 || self.fetched_bytes >= last.lanes as usize * element.size() {
+            return self.area().as_ptr();
+        }
+        let next_rows = source.wrapping_add(last.offset_of(0, last.lanes as usize) * element.size());
+        self.fetched_bytes += LINE_BYTES;
+        next_rows.wrapping_add(self.fetched_bytes - LINE_BYTES)
     }
 
     /// # Safety
-    /// The buffer that the request names must have `length` elements of four bytes.
+    /// The buffer that the request names must have `length` elements.
     unsafe fn pack(&mut self) {
         let request = self.request.read_by_words();
         if self.held.contains(&request) {
             return;
         }
-        let words = request.words();
-        self.held.retain(|other| other.words().end <= words.start || words.end <= other.words().start);
+        let (source, element) = self.buffers[request.buffer as usize];
+        let words = request.words(element);
+        self.held.retain(|other| {
+            let other = other.words(self.buffers[other.buffer as usize].1);
+            other.end <= words.start || words.end <= other.start
+        });
         self.held.push(request);
+        let fetches_ahead = std::mem::take(&mut self.fetched_bytes) == 0;
 
-        let source = self.buffers[request.buffer as usize].cast::<u32>();
         let panel = &mut bytemuck::cast_slice_mut(self.area.bytes_mut())[words];
         // SAFETY: the caller vouches for the buffer.
-        let done = if request.is_inside() { unsafe { copy_by_vectors(&request, source, panel) } } else { 0 };
-        for (iteration, lanes) in panel.chunks_exact_mut(request.lanes as usize).enumerate().skip(done) {
-            for (lane, word) in lanes.iter_mut().enumerate() {
+        let done = if request.is_inside() {
+            unsafe { copy_by_vectors(&request, source, element, panel, fetches_ahead) }
+        } else {
+            0
+        };
+        let per_lane = words_per_lane(element);
+        for (iteration, lanes) in panel.chunks_exact_mut(request.lanes as usize * per_lane).enumerate().skip(done) {
+            for (lane, words) in lanes.chunks_exact_mut(per_lane).enumerate() {
                 let offset = request.offset_of(iteration, lane);
-                // SAFETY: the element is in the buffer. The read is atomic, as another thread may
-                // be writing to a SharedArrayBuffer.
-                let read = || unsafe { AtomicU32::from_ptr(source.add(offset).cast_mut()) }.load(Ordering::Relaxed);
-                *word = if offset < request.length as usize { read() } else { 0 };
+                let place = source.wrapping_add(offset * element.size()).cast_mut();
+                for (index, word) in words.iter_mut().enumerate() {
+                    // SAFETY: the element is in the buffer.
+                    *word =
+                        if offset < request.length as usize { unsafe { read_word(element, place, index) } } else { 0 };
+                }
             }
         }
     }
@@ -120,11 +171,17 @@ impl Packer {
 /// # Safety
 /// Every element that `request` names must lie in `source`.
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-unsafe fn copy_by_vectors(request: &Request, source: *const u32, panel: &mut [u32]) -> usize {
+unsafe fn copy_by_vectors(
+    request: &Request,
+    source: *const u8,
+    element: Element,
+    panel: &mut [u32],
+    fetches_ahead: bool,
+) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if request.lanes.is_multiple_of(8) && is_x86_feature_detected!("avx") {
-        // SAFETY: the processor has AVX, and the caller vouches for the elements.
-        return unsafe { avx::copy(request, source, panel) };
+    if request.lanes.is_multiple_of(8) && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2, and the caller vouches for the elements.
+        return unsafe { avx::copy(request, source, element, panel, fetches_ahead) };
     }
     0
 }

@@ -11,14 +11,15 @@
 //!
 //! This file finds such reads, and rewrites them. The arithmetic and its order stay as they were.
 
+use super::blocking::block_length;
 use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
-use super::packing::AREA_WORDS;
 use super::stacking::by_row;
 use super::vectorize::Vectorizer;
 use crate::compiler::analysis::{Fact, Ranges};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Rewrite, flat_offset};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 /// Shorter loops do not pay for the call that packs.
 const FEWEST_ITERATIONS: usize = 16;
@@ -26,6 +27,10 @@ const FEWEST_ITERATIONS: usize = 16;
 const LONGEST_SHUFFLED_STRIDE: f64 = 4.0;
 /// Iterations this many elements apart use a small part of each page, and few of the cache's sets.
 const FAR_APART: f64 = 128.0;
+/// This many reads of one array are likely to overlap, as a convolution's do. Their panels would hold each element several times.
+const WINDOW_READS: usize = 3;
+/// What one thread has for all of its panels. Longer loops do without.
+const MOST_BYTES: usize = 8 << 20;
 /// Bounds the search through an index's operands, which may share theirs.
 const DEEPEST_INDEX: usize = 8;
 
@@ -40,22 +45,25 @@ pub struct PackedLoop {
     pub includes_bound: bool,
     /// The reads that have a panel.
     pub loads: Vec<Value>,
+    /// The iterations that each of them has room for.
+    pub capacity: usize,
+    /// Where the panels are in the thread's area, in bytes. They are the loop's own, and so last until the next rows need them.
+    room: Range<usize>,
     /// The values that the loop defines.
     own: FxHashSet<Value>,
 }
 
 /// By the loop's exit.
 pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHashMap<Label, PackedLoop> {
-    let mut found = FxHashMap::default();
     // A run that changes an array in place must not fail midway, and getting memory for panels could.
     if !plan.is_interior || plan.layout == Layout::Flat || program.interface.shared_buffers().next().is_some() {
-        return found;
+        return FxHashMap::default();
     }
     if !program.body.any(&Stmt::is_users_loop) {
-        return found;
+        return FxHashMap::default();
     }
     let (ranges, by_row) = (Ranges::of(program), (plan.rows > 1).then(|| by_row(program, plan.stack_axis)));
-    let mut nested = FxHashSet::default();
+    let (mut found, mut nested) = (Vec::new(), FxHashSet::default());
     program.body.visit(&mut |stmt| {
         let Stmt::Loop(each) = stmt else { return };
         each.body.visit(&mut |inner| {
@@ -68,21 +76,59 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
         }
         let Some((mut packed, rest)) = counted(program, analysis, &ranges, each) else { return };
         let slopes = Slopes { program, analysis, ranges: &ranges, packed: &packed };
+        let defined = |stmt: &Stmt| if let Stmt::Let(value) = stmt { Some(*value) } else { None };
         let gains = |load: Value| {
             let Some(Slope { by_iteration, by_lane }) = slopes.of_load(load) else { return false };
             // An outer loop would replace the panel before the next rows could use it.
             let is_reused =
                 !nested.contains(&each.exit) && by_row.as_ref().is_some_and(|by_row| by_row.lanes(load) == UNIFORM);
             let is_along_own_row = by_iteration == 1.0 && by_lane > LONGEST_SHUFFLED_STRIDE;
-            is_along_own_row || (is_reused && by_lane > 0.0 && by_iteration >= FAR_APART)
+            let buffer = program.def(load).op.buffer().expect("it is a load");
+            // `packing` is quick for adjacent lanes of whole words, and any way of packing beats a gather for each stack of rows.
+            let is_quick_or_needed =
+                (by_lane == 1.0 && element_of(program, load).size() >= 4) || by_lane > LONGEST_SHUFFLED_STRIDE;
+            let is_window =
+                rest.iter().filter_map(defined).filter(|other| program.def(*other).op == Op::Load(buffer)).count()
+                    >= WINDOW_READS;
+            is_along_own_row || (is_reused && by_iteration >= FAR_APART && is_quick_or_needed && !is_window)
         };
-        let defined = |stmt: &Stmt| if let Stmt::Let(value) = stmt { Some(*value) } else { None };
         packed.loads = rest.iter().filter_map(defined).filter(|value| gains(*value)).collect();
         if !packed.loads.is_empty() {
-            found.insert(each.exit, packed);
+            found.push((each.exit, packed));
         }
     });
-    found
+    make_room(program, plan, &mut found);
+    found.into_iter().collect()
+}
+
+fn element_of(program: &Program, load: Value) -> Element {
+    program.interface.buffer(program.def(load).op.buffer().expect("only loads have panels")).element
+}
+
+/// A panel has short integers as wide as a lane is.
+fn lane_bytes(program: &Program, load: Value) -> usize {
+    element_of(program, load).size().max(4)
+}
+
+fn make_room(program: &Program, plan: Plan, loops: &mut [(Label, PackedLoop)]) {
+    let bytes_per_iteration =
+        |packed: &PackedLoop| packed.loads.iter().map(|load| plan.lanes * lane_bytes(program, *load)).sum::<usize>();
+    let (all_loops, mut start): (usize, _) = (loops.iter().map(|(_, packed)| bytes_per_iteration(packed)).sum(), 0);
+    for (_, packed) in loops {
+        let shortest_element = packed.loads.iter().map(|load| element_of(program, *load).size()).fold(8, usize::min);
+        packed.capacity = match plan.rows {
+            1 => block_length(bytes_per_iteration(packed), shortest_element),
+            _ => packed.capacity.min(MOST_BYTES / all_loops),
+        };
+        packed.room = start..start + packed.capacity * bytes_per_iteration(packed);
+        start = packed.room.end;
+    }
+}
+
+/// The size of the area that a body needs for its panels.
+pub fn area_bytes(program: &Program, plan: Plan) -> usize {
+    let loops = packed_loops(program, &Analysis::of(program, plan), plan);
+    loops.values().map(|packed| packed.room.end).max().unwrap_or(0)
 }
 
 /// Gives the statements after the loop's test too. Every iteration runs those.
@@ -109,7 +155,7 @@ fn counted<'a>(
         && next.args[0] == counter
         && program.constant(next.args[1]).is_some_and(|step| step.int() == 1);
     let may_wrap = includes_bound && ranges.fact(bound).hi >= Fact::I32.hi;
-    let is_short = ranges.repeats(each).is_some_and(|repeats| repeats.most < FEWEST_ITERATIONS as f64);
+    let capacity = ranges.repeats(each).map_or(usize::MAX, |repeats| repeats.most as usize);
 
     let mut own: FxHashSet<Value> = program.params(each.repeat).iter().copied().collect();
     each.body.visit(&mut |stmt| match stmt {
@@ -117,11 +163,25 @@ fn counted<'a>(
         Stmt::Scope(label, _) | Stmt::Loop(Loop { exit: label, .. }) => own.extend(program.params(*label)),
         _ => {}
     });
-    if !counts_up || may_wrap || is_short || own.contains(&bound) || analysis.lanes(counter) != UNIFORM {
+    if !counts_up
+        || may_wrap
+        || capacity < FEWEST_ITERATIONS
+        || own.contains(&bound)
+        || analysis.lanes(counter) != UNIFORM
+    {
         return None;
     }
-    let packed =
-        PackedLoop { test, counter, first: each.init[position], bound, includes_bound, loads: Vec::new(), own };
+    let packed = PackedLoop {
+        test,
+        counter,
+        first: each.init[position],
+        bound,
+        includes_bound,
+        loads: Vec::new(),
+        capacity,
+        room: 0..0,
+        own,
+    };
     Some((packed, &each.body.stmts[test + 1..]))
 }
 
@@ -150,12 +210,11 @@ struct Slopes<'a> {
 }
 
 impl Slopes<'_> {
-    /// The slope of a read's offset, if its elements are of the size that `packing` copies.
+    /// The slope of a read's offset.
     fn of_load(&self, load: Value) -> Option<Slope> {
         let (Def { op, args, .. }, interface) = (self.program.def(load), &self.program.interface);
         let Op::Load(buffer) = *op else { return None };
-        let buffer = Some(interface.buffer(buffer)).filter(|buffer| buffer.element.size() == 4)?;
-        args.iter().zip(&buffer.extents).try_fold(Slope::default(), |outer, (index, extent)| {
+        args.iter().zip(&interface.buffer(buffer).extents).try_fold(Slope::default(), |outer, (index, extent)| {
             Some(outer.times(interface.range(*extent).hi).plus(self.of(*index, 0)?))
         })
     }
@@ -192,10 +251,7 @@ impl<'a> Vectorizer<'a> {
         let b = self.map.b;
         let (lanes, first) = (self.plan.lanes, self.map.get(packed.first));
         let count = self.map.get(packed.bound) - first + i32::from(packed.includes_bound);
-        // Each loop has a part of the area to itself, so that its panels last until the next rows need them.
-        let part = AREA_WORDS / self.packed_loops.len() / lanes * lanes;
-        let part_start = part * self.packed_loops.keys().filter(|other| **other < exit).count();
-        let most = part / lanes / packed.loads.len();
+        let most = packed.capacity;
 
         let done = b.label(self.param_types(exit));
         let run_loop = |this: &mut Self| {
@@ -212,8 +268,10 @@ impl<'a> Vectorizer<'a> {
             if !b.is_reachable() {
                 return;
             }
-            for (position, load) in packed.loads.iter().enumerate() {
-                let start = (part_start + position * most * lanes) as i32;
+            let mut first_byte = packed.room.start;
+            for load in &packed.loads {
+                let start = (first_byte / lane_bytes(self.map.old, *load)) as i32;
+                first_byte += most * lanes * lane_bytes(self.map.old, *load);
                 self.pack(packed, *load, b.constant(start), count);
                 self.panel_reads.insert(*load, (packed.counter, b.constant(start) - first * lanes as i32));
             }

@@ -4,7 +4,6 @@ use super::atomics::{self, Mailbox, Shared};
 use super::delivery::{interleave, is_stored_in_place, lane_bytes, reduce};
 use super::emit::{SERVICES, Service};
 use super::kernel::{Body, Compiled, CpuKernel};
-use super::lanes::Plan;
 use super::packing::{self, Packer};
 use super::storage::HostStorage;
 use super::tiles::Tile;
@@ -92,6 +91,7 @@ impl<'a> Worker<'a> {
             null(),
             packing::pack as *const u8,
             null(),
+            null(),
         ];
         services.into_iter().for_each(|service| self.pointers.push(service));
         Ok(())
@@ -151,22 +151,50 @@ impl<'a> Worker<'a> {
     }
 
     /// Goes down the tile in strips one step wide, so that what its rows share stays in cache.
-    pub fn run_tile(&mut self, stacked: &Body, tile: &Tile) -> Result<()> {
+    pub fn run_tile(&mut self, [fastest, general]: [&Body; 2], tile: &Tile) -> Result<()> {
         let Tile { rows, columns, .. } = tile;
-        let Plan { lanes, rows: height, .. } = stacked.plan;
-        if columns.len() < lanes || rows.len() < height {
+        let (width, height) = (fastest.plan.lanes.min(columns.len()), fastest.plan.rows);
+        if rows.len() < height {
             return rows.clone().try_for_each(|row| self.span(tile.in_output(row), columns.clone()));
         }
         // A last step that would be too narrow or too short overlaps the one before instead.
-        for left in columns.clone().step_by(lanes).map(|left| left.min(columns.end - lanes)) {
+        for left in columns.clone().step_by(width).map(|left| left.min(columns.end - width)) {
+            self.set_row_param(END, left + width);
             for top in rows.clone().step_by(height).map(|top| top.min(rows.end - height)) {
-                let mut stack = (top..top + height).map(|row| tile.in_output(row));
+                let stack = (top..top + height).map(|row| tile.in_output(row));
                 self.set_rows(tile.in_output(top)..tile.in_output(top) + 1);
-                self.aim_at_rows(stack.clone());
-                if self.steps(stacked, left, left)?.is_some() {
-                    stack.try_for_each(|row| self.span(row, left..left + lanes))?;
+                if width < general.plan.lanes {
+                    self.partial_stack(general, stack, left..left + width)?;
+                    continue;
+                }
+                self.aim_at_rows(stack);
+                if let Some(packer) = &mut self.packer {
+                    self.pointers[self.job.buffers.len() + Service::Upcoming as usize] = packer.upcoming();
+                }
+                if width < fastest.plan.lanes || self.steps(fastest, left, left)?.is_some() {
+                    self.steps(general, left, left + width - general.plan.lanes)?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// A stacked step that has fewer cells than lanes. It stores whole vectors, and so goes through scratch space.
+    fn partial_stack(&mut self, body: &Body, rows: impl Iterator<Item = usize>, cells: Range<usize>) -> Result<()> {
+        let (outputs, lanes) = (self.outputs(), body.plan.lanes);
+        self.scratch.resize(self.scratch.len().max(body.plan.rows * outputs.len() * lanes), 0);
+        self.pointers.truncate(self.job.buffers.len() + SERVICES);
+        for (channel, output) in outputs.iter().cycle().take(body.plan.rows * outputs.len()).enumerate() {
+            let first = self.scratch.as_mut_ptr().wrapping_add(channel * lanes);
+            self.pointers.push(first.cast::<u8>().wrapping_sub(cells.start * output.cell_size()));
+        }
+        self.steps(body, cells.start, cells.start)?;
+        let places = rows.flat_map(|row| (0..outputs.len()).map(move |index| (index, row)));
+        for ((index, row), made) in places.zip(self.scratch.chunks(lanes)) {
+            let size = outputs[index].cell_size();
+            let first = self.row_start(index, row).wrapping_add(cells.start * size);
+            // SAFETY: these cells lie within the output and belong to this thread. `made` has eight bytes for each lane.
+            unsafe { first.copy_from_nonoverlapping(made.as_ptr().cast(), cells.len() * size) };
         }
         Ok(())
     }
@@ -224,9 +252,9 @@ impl<'a> Worker<'a> {
 
     /// Gives the place of the step at which an interior body gave up.
     fn steps(&mut self, body: &Body, first: usize, last: usize) -> Result<Option<usize>> {
-        let Compiled { function, packs } = self.job.kernel.compiled(body, self.job.stop)?;
-        if *packs && self.packer.is_none() {
-            self.make_packer()?;
+        let Compiled { function, panel_bytes } = self.job.kernel.compiled(body, self.job.stop)?;
+        if *panel_bytes > self.packer.as_ref().map_or(0, |packer| packer.area().len()) {
+            self.make_packer(*panel_bytes)?;
         }
         self.set_row_param(FIRST_STEP, first);
         self.set_row_param(LAST_STEP, last);
@@ -241,10 +269,13 @@ impl<'a> Worker<'a> {
     }
 
     #[cold]
-    fn make_packer(&mut self) -> Result<()> {
-        let packer = self.packer.insert(Packer::new(self.job.buffers.clone())?);
+    fn make_packer(&mut self, area_bytes: usize) -> Result<()> {
+        let elements = self.job.kernel.program.interface.buffers.iter().map(|buffer| buffer.element);
+        let buffers = self.job.buffers.iter().copied().zip(elements).collect();
+        let packer = self.packer.insert(Packer::new(buffers, area_bytes)?);
         let services = &mut self.pointers[self.job.buffers.len()..];
-        services[Service::Panels as usize] = packer.area();
+        services[Service::Panels as usize] = packer.area().as_ptr();
+        services[Service::Upcoming as usize] = packer.area().as_ptr();
         services[Service::Packer as usize] = std::ptr::from_mut::<Packer>(packer).cast();
         Ok(())
     }

@@ -40,7 +40,7 @@ fn reduces(job: &Job) -> bool {
 pub(super) fn run(job: &Job, may_use_threads: bool) -> Result<Few<f64>> {
     let cells = job.shape.iter().product::<usize>();
     let is_small = (cells as f64) * job.kernel.cost < 2.0 * WORK_PER_THREAD;
-    if is_small && job.kernel.stacked.is_none() && !reduces(job) {
+    if is_small && job.kernel.stacked_general.is_none() && !reduces(job) {
         run_here(job, 0..cells)
     } else {
         run_in_pieces(job, cells, may_use_threads)
@@ -58,14 +58,15 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
     let outputs = &job.kernel.program.interface.outputs;
     let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
     let (threads, reduces) = (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, reduces(job));
-    if let Some(stacked) = &job.kernel.stacked {
+    if let Some(general) = &job.kernel.stacked_general {
+        let stacked = job.kernel.stacked.as_ref().unwrap_or(general);
         let tiles = Tiles::new(
             job.shape,
             stacked.plan,
             if threads == 1 { 1 } else { threads * PIECES_PER_THREAD },
             LONGEST_PIECE,
         );
-        share(job, tiles.count(), threads, |worker, index| worker.run_tile(stacked, &tiles.get(index)))?;
+        share(job, tiles.count(), threads, |worker, index| worker.run_tile([stacked, general], &tiles.get(index)))?;
         return Ok(Few::new());
     }
     if threads == 1 && !reduces && cells <= LONGEST_PIECE {

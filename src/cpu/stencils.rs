@@ -3,9 +3,10 @@
 
 use super::lanes::{Analysis, Lanes, Plan};
 use super::reads::with_constant_last;
-use crate::compiler::analysis::Invariance;
+use crate::compiler::analysis::{Invariance, feeding};
 use crate::compiler::ir::*;
 use crate::compiler::passes::rebuild;
+use rustc_hash::FxHashMap;
 
 /// Whether it reads an array at more than one distance from the cell's row.
 pub fn is_stencil(program: &Program) -> bool {
@@ -24,12 +25,20 @@ pub fn is_stencil(program: &Program) -> bool {
 pub fn stack_stencil(old: &Program, plan: Plan) -> Program {
     let End::Jump(_, results) = &old.body.end else { unreachable!("a program with no branch gives its results") };
     let (by_row, computed) = (Invariance::of(old, 1), old.computed());
+    let clamps = clamps_of_rows(old, &by_row);
     let mut program = rebuild(old, |mut map| {
-        let (b, mut all_results) = (map.b, Vec::new());
+        let (b, mut all_results, mut is_clamped) = (map.b, Vec::new(), map.b.constant(false));
         b.edit_interface(|interface| interface.outputs = interface.outputs.repeat(plan.rows));
         for row in 0..plan.rows as i32 {
             for value in &computed {
                 let (copy, op) = (map.copy(*value), old.def(*value).op);
+                if let Some([moving, bound]) =
+                    clamps.get(value).map(|operands| operands.map(|operand| map.get(operand)))
+                {
+                    is_clamped = is_clamped | if op == Op::Min { bound.lt(moving) } else { moving.lt(bound) };
+                    map.set(*value, moving);
+                    continue;
+                }
                 let is_index = copy.scalar() == Scalar::I32 && !by_row.holds_for(&[*value]);
                 map.set(
                     *value,
@@ -43,10 +52,29 @@ pub fn stack_stencil(old: &Program, plan: Plan) -> Program {
             }
             all_results.extend(map.all(results));
         }
+        // An interior body gives up if what is rare happens, so this never changes a result.
+        all_results[0] = b.term(all_results[0]).unless(is_clamped.unary(Op::Rarely), 0).value;
         b.jump(Program::ROOT, &all_results);
     });
     compute_eagerly(&mut program, plan);
     program
+}
+
+/// Each `min` or `max` that keeps a row's index in range, with that index and its bound. Away from the top and
+/// the bottom it does nothing. Without it, one row's `min(y + 1, last)` is the next row's `y`, and they share that read.
+fn clamps_of_rows(program: &Program, by_row: &Invariance) -> FxHashMap<Value, [Value; 2]> {
+    let (along_x, computed) = (Invariance::of(program, 0), program.computed());
+    let loads = computed.iter().map(|value| program.def(*value)).filter(|def| matches!(def.op, Op::Load(_)));
+    let feeds_index =
+        feeding(program, loads.flat_map(|def| def.args).collect(), |value| program.def(value).op.buffer().is_none());
+    let clamp = |value: Value| {
+        let Def { op: Op::Min | Op::Max, args, ty } = *program.def(value) else { return None };
+        let is_of_row = ty.scalar == Scalar::I32 && feeds_index[value.index()] && along_x.holds_for(&[value]);
+        let mut orders = [[args[0], args[1]], [args[1], args[0]]].into_iter();
+        let operands = orders.find(|[moving, bound]| !by_row.holds_for(&[*moving]) && by_row.holds_for(&[*bound]))?;
+        is_of_row.then_some((value, operands))
+    };
+    computed.iter().copied().filter_map(clamp).collect()
 }
 
 /// Moves each operation on vectors up to where its last operand is made. Every row then uses a read

@@ -112,6 +112,7 @@ pub fn prefer_huge_pages(bytes: &mut [u8]) {
     const HUGE_PAGE: usize = 2 << 20;
     let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.len());
     let length = (bytes.len() - skipped) / HUGE_PAGE * HUGE_PAGE;
+
     if length > 0 {
         // SAFETY: the range lies inside `bytes`, and this advice leaves its contents as they are.
         #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ use super::cranelift;
 use super::lanes::Plan;
 use super::legalize::legalize;
 use super::memory::MachineCode;
+use super::panels::area_bytes;
 use super::stacking::stack_rows;
 use super::stencils::{is_stencil, stack_stencil};
 use super::vectorize::vectorize;
@@ -13,6 +14,12 @@ use crate::compiler::ir::Program;
 use crate::compiler::{MulAdd, verified};
 use crate::error::{Code, Result};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
+
+pub struct Translation {
+    pub lane_ir: Program,
+    pub code: MachineCode,
+    pub panel_bytes: usize,
+}
 
 #[derive(Clone)]
 pub enum Target {
@@ -102,8 +109,7 @@ impl Target {
         }
     }
 
-    /// Gives the lane IR and its code.
-    pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<(Program, MachineCode)> {
+    pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<Translation> {
         let reshaped = match plan.rows {
             1 => block_loops(program, plan),
             _ if is_stencil(program) => Some(stack_stencil(program, plan)),
@@ -115,6 +121,6 @@ impl Target {
             Target::X86(isa) => x86::assemble(*isa, &lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),
         };
-        Ok((lane_ir, code?))
+        Ok(Translation { lane_ir, code: code?, panel_bytes: area_bytes(program, plan) })
     }
 }

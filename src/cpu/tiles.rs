@@ -5,7 +5,7 @@ use super::lanes::Plan;
 use std::ops::Range;
 
 /// What each row reads by itself is read again for every strip, and should stay in cache between them.
-const TALLEST: usize = 256;
+const TALLEST: usize = 512;
 
 /// A rectangle of cells. Its rows follow each other along the plan's `stack_axis`.
 pub struct Tile {
@@ -44,6 +44,8 @@ pub struct Tiles {
     rows: Parts,
     planes: usize,
     is_along_z: bool,
+    /// Whether the next tile is below the last. Where a tile is one step wide, that one has the same panels.
+    goes_down: bool,
 }
 
 impl Tiles {
@@ -59,6 +61,7 @@ impl Tiles {
             rows: Parts { total: rows, each: height },
             planes,
             is_along_z,
+            goes_down: width == step.lanes,
         }
     }
 
@@ -67,8 +70,11 @@ impl Tiles {
     }
 
     pub fn get(&self, index: usize) -> Tile {
-        let (band, column) = (index / self.columns.count(), index % self.columns.count());
-        let (plane, rows) = (band / self.rows.count(), self.rows.get(band % self.rows.count()));
+        let (across, down) = (self.columns.count(), self.rows.count());
+        let (plane, index) = (index / (across * down), index % (across * down));
+        let (band, column) =
+            if self.goes_down { (index % down, index / down) } else { (index / across, index % across) };
+        let rows = self.rows.get(band);
         let (origin, pitch) = if self.is_along_z { (plane, self.planes) } else { (plane * self.rows.total, 1) };
         Tile { rows, columns: self.columns.get(column), origin, pitch }
     }

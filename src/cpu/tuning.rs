@@ -20,6 +20,8 @@ const MOST_OPERATIONS: usize = 4000;
 const MOST_PRIVATE_BYTES: usize = 16 << 10;
 /// A larger step has to be this much faster by the model, since it has more code and wider edges.
 const WORTHWHILE: f64 = 1.02;
+/// A stencil's step has one vector for this many registers. Wider ones were slower on Zen 4, though they spilled nothing.
+const STENCIL_SHARE: usize = 4;
 /// They divide a band of a pipeline.
 const STENCIL_HEIGHTS: [usize; 2] = [WHOLE_STEPS / 2, WHOLE_STEPS];
 
@@ -31,20 +33,34 @@ pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
     }
     let axis = size.iter().position(|length| *length > 1.0).unwrap_or(0);
     let rows: f64 = size[axis + 1..].iter().product();
-    if 2.0 * size[axis] <= vector_lanes as f64 && rows >= vector_lanes as f64 {
+    // Stacked rows waste some lanes, but a flat step would gather what they share.
+    let stacks = || {
+        let along_x =
+            Plan { layout: Layout::Along(0), lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
+        axis == 0 && size[1] > 1.0 && may_stack(program, &Analysis::of(program, along_x), &by_row(program, 1))
+    };
+    if 2.0 * size[axis] <= vector_lanes as f64 && rows >= vector_lanes as f64 && !stacks() {
         Layout::Flat
     } else {
         Layout::Along(axis)
     }
 }
 
-/// The plans for an interior body of one row, for a stacked one and for a stencil's, where each would gain.
-pub fn interior_plans(program: &Program, general: Plan, target: &Target) -> [Option<Plan>; 3] {
+/// The bodies besides the general one, where each would gain.
+#[derive(Default)]
+pub struct Plans {
+    pub interior: Option<Plan>,
+    /// It is not an interior one if a row is shorter than a vector.
+    pub stacked: Option<Plan>,
+    pub stencil: Option<Plan>,
+}
+
+pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
     let size = row_shape(general.layout, program.interface.largest_output(), 1.0).map(|extent| extent as usize);
-    if size[0] < general.lanes {
-        return [None; 3];
+    let interior = Plan { is_interior: size[0] >= general.lanes, ..general };
+    if !interior.is_interior && size[1] * size[2] == 1 {
+        return Plans::default();
     }
-    let interior = Plan { is_interior: true, ..general };
     let private_bytes: usize = private_buffers(program).iter().map(|(_, bytes)| bytes * general.lanes).sum();
     let most_vectors =
         (MOST_OPERATIONS / program.computed().len().max(1)).min(MOST_PRIVATE_BYTES / private_bytes.max(1));
@@ -71,12 +87,14 @@ pub fn interior_plans(program: &Program, general: Plan, target: &Target) -> [Opt
     let stencils = heights.filter_map(|rows| {
         let program = stack_stencil(program, Plan { rows, ..interior });
         let model = Model::of(&program, &Analysis::of(&program, interior), None, general.lanes, registers);
-        search.fastest(1, rows..rows + 1, half_a_row, |shape| {
+        search.fastest(1, rows..rows + 1, half_a_row.min(registers / STENCIL_SHARE / rows * general.lanes), |shape| {
             model.cycles_per_vector(Shape { rows: 1, ..shape }) / rows as f64
         })
     });
     let stencil = single.into_iter().chain(stencils).reduce(Timed::or_if_faster).filter(|found| found.plan.rows > 1);
-    [single, stacked, stencil].map(|found| found.map(|timed| timed.plan))
+    let [single, stencil] =
+        [single, stencil].map(|found| found.map(|timed| timed.plan).filter(|plan| plan.is_interior));
+    Plans { interior: single, stacked: stacked.map(|timed| timed.plan), stencil }
 }
 
 #[derive(Clone, Copy)]

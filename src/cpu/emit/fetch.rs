@@ -4,9 +4,18 @@ use super::{Emitter, Service, lane_bytes};
 use crate::compiler::ir::*;
 use crate::cpu::assembler::{Address, Assembler};
 use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
 
 const LINE_BYTES: usize = 64;
 const BYTES_AHEAD: usize = 2048;
+
+/// Intel's processors gain from prefetches along a row. Zen 4 loses up to a tenth by them.
+static GAINS_FROM_PREFETCH: LazyLock<bool> = LazyLock::new(|| {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Genu");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+});
 
 /// Strided reads that differ only in a constant: their buffer, their stride, and the rest of their offset.
 pub type Stream = (BufferId, i32, Value);
@@ -83,7 +92,14 @@ impl<A: Assembler> Emitter<'_, A> {
             }
             Op::FetchPacked(_) => {
                 let base = self.pointers[program.interface.buffers.len() + Service::Panels as usize];
-                (0..count as i32).map(|reg| self.a.load_strided(Address { base, ..at(reg * per_reg) }, 1)).collect()
+                if self.prefetched.insert((buffer, 1, variable)) {
+                    let base = self.pointers[program.interface.buffers.len() + Service::Upcoming as usize];
+                    self.a.prefetch(Address { base, displacement: 0, ..at(0) });
+                }
+                let element = Element::of(element.scalar());
+                (0..count as i32)
+                    .map(|reg| self.a.load_strided(Address { element, base, ..at(reg * per_reg) }, 1))
+                    .collect()
             }
             Op::FetchMasked(_) => (0..)
                 .zip(self.mask(def.args[1], def.ty.scalar, true))
@@ -97,7 +113,7 @@ impl<A: Assembler> Emitter<'_, A> {
     /// own prefetcher stops at the end of each page.
     pub(super) fn prefetch(&mut self, address: Address<A::Reg>, stride: i32) {
         let size = address.element.size();
-        if self.users_loops == 0 && (1..=LINE_BYTES as i32).contains(&(stride * size as i32)) {
+        if *GAINS_FROM_PREFETCH && self.users_loops == 0 && (1..=LINE_BYTES as i32).contains(&(stride * size as i32)) {
             for byte in (0..self.lanes * stride as usize * size).step_by(LINE_BYTES) {
                 self.a.prefetch(address.plus((BYTES_AHEAD + byte) / size));
             }

@@ -20,9 +20,11 @@ pub enum Service {
     Pack,
     /// `Packer::area`.
     Panels,
+    /// `Packer::upcoming`.
+    Upcoming,
 }
 
-pub const SERVICES: usize = 6;
+pub const SERVICES: usize = 7;
 
 pub fn emit<A: Assembler>(program: &Program, lanes: usize, assembler: &mut A) {
     assert!(lanes <= MAX_LANES, "a step of {lanes} cells would overrun the mailbox");

@@ -212,12 +212,9 @@ impl regalloc2::Function for VirtualCode {
         if !self.insts[inst.index()].is_call {
             return PRegSet::empty();
         }
+        // Vector registers are not among them: see `kept`.
         let general = [0, 1, 2, 6, 7, 8, 9, 10, 11].map(|number| PReg::new(number, RegClass::Int));
-        general
-            .into_iter()
-            .chain((0..self.isa.vector_registers()).map(|number| PReg::new(number, RegClass::Float)))
-            .chain((0..8).map(|number| PReg::new(number, MASKS)))
-            .fold(PRegSet::empty(), PRegSet::with)
+        general.into_iter().chain((0..8).map(|number| PReg::new(number, MASKS))).fold(PRegSet::empty(), PRegSet::with)
     }
 
     fn num_vregs(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use super::Isa;
 use super::code::{Arg, Flow, MASKS, VirtualCode, Width};
+use super::kept::kept_by_calls;
 use super::wide_forms::wide_form;
 use crate::cpu::memory::MachineCode;
 use crate::error::{self, Result};
@@ -9,7 +10,10 @@ use iced_x86::{
     Code, Decoder, DecoderOptions, Encoder, Formatter, Instruction, IntelFormatter, MemoryOperand, Mnemonic, OpKind,
     Register,
 };
-use regalloc2::{Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegClass, RegallocOptions};
+use regalloc2::{
+    Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PReg, PRegSet, RegClass, RegallocOptions, SpillSlot,
+};
+use rustc_hash::FxHashMap;
 
 /// The registers that the System V convention makes a function keep, besides `rbp`.
 const SAVED: [Register; 5] = [Register::RBX, Register::R12, Register::R13, Register::R14, Register::R15];
@@ -49,13 +53,18 @@ pub fn encode(code: &VirtualCode, with_listing: bool) -> Result<MachineCode> {
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
     let allocation =
         regalloc2::run(code, &machine(code.isa), &options).map_err(|error| too_large(error.to_string()))?;
-    let frame = 8 * allocation.num_spillslots;
+    let kept = kept_by_calls(code, &allocation);
+    let (vector_bytes, most_kept) = (code.isa.vector_bytes(), kept.values().map(|set| set.count_ones()).max());
+    let first_kept = (8 * allocation.num_spillslots).next_multiple_of(vector_bytes);
+    let frame = first_kept + most_kept.unwrap_or(0) as usize * vector_bytes;
     if frame > MAX_FRAME {
         return Err(too_large(format!("it needs {frame} bytes of stack; the limit is {MAX_FRAME}")));
     }
     let mut writer = Writer {
         code,
         allocation: &allocation,
+        kept,
+        first_kept,
         encoder: Encoder::new(64),
         bytes: code.constants.clone(),
         jumps: Vec::new(),
@@ -94,6 +103,9 @@ fn register(isa: Isa, allocation: Allocation, width: Width) -> Option<Register> 
 struct Writer<'a> {
     code: &'a VirtualCode,
     allocation: &'a Output,
+    /// From `kept_by_calls`, with the place in the frame where they are saved.
+    kept: FxHashMap<regalloc2::Inst, u32>,
+    first_kept: usize,
     encoder: Encoder,
     bytes: Vec<u8>,
     /// The end of each jump, and the block that it goes to.
@@ -192,7 +204,10 @@ impl Writer<'_> {
                 }
             };
             let inst = &self.code.insts[id.index()];
+            let kept = self.kept_places(id);
+            kept.iter().for_each(|(register, slot)| self.copy(*register, *slot));
             inst.parts.iter().for_each(|(code, args)| self.instruction(*code, args, self.allocation.inst_allocs(id)));
+            kept.iter().for_each(|(register, slot)| self.copy(*slot, *register));
             let is_next = |writer: &Self, block: usize| Some(writer.destination(block)) == next;
             match inst.flow {
                 Flow::Next => {}
@@ -210,6 +225,15 @@ impl Writer<'_> {
                 Flow::Return => self.leave(),
             }
         }
+    }
+
+    /// The registers that `inst` must keep, each with a slot for it.
+    fn kept_places(&self, inst: regalloc2::Inst) -> Vec<(Allocation, Allocation)> {
+        let Some(set) = self.kept.get(&inst) else { return Vec::new() };
+        let registers =
+            (0..32).filter(|number| set >> number & 1 == 1).map(|number| PReg::new(number, RegClass::Float));
+        let slots = (self.first_kept..).step_by(self.code.isa.vector_bytes()).map(|byte| SpillSlot::new(byte / 8));
+        registers.map(Allocation::reg).zip(slots.map(Allocation::stack)).collect()
     }
 
     fn leave(&mut self) {

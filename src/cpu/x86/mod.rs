@@ -10,6 +10,7 @@
 mod byte_loads;
 mod code;
 mod encode;
+mod kept;
 mod loads;
 mod masks;
 mod select;
