@@ -52,13 +52,14 @@ test('element-wise steps become one kernel, with a reduction or a picture after 
   }
 });
 
-test('stencils run in bands, whether they clamp, wrap around or stride', (t) => {
+test('stencils run in bands, whether they clamp, wrap around, stride or are reduced', (t) => {
   const clamped = BLUR.replace('y + j', 'Math.min(Math.max(y + j, 0), 511)');
   const wrapped = BLUR.replace('y + j', '(y + j + 512) % 512');
   for (const second of [
     [BLUR],
     [clamped],
     [wrapped],
+    [BLUR, { reduce: 'sum' }],
     [BLUR.replace('y + j][x] + a[y]', '2 * y + j][x] + a[2 * y]'), { output: [128, 256] }],
   ]) {
     const [group, ...others] = groupsOf((kernel) => {

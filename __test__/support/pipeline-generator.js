@@ -101,8 +101,10 @@ function randomSteps(pick, size) {
     arrays.push({ at: steps.length, size: steps.at(-1).output });
   }
   const [cell, { output }] = [['a[x]', 'a[y][x]', 'a[z][y][x]'][size.length - 1], steps.at(-1)];
+  const neighbours = [cell.replace('x', 'x + 1'), cell.replace(/[xyz]/, '$& - 1')].join(' * ');
+  const sum = { body: `return ${cell} - ${pick(['n', neighbours])};`, reduce: 'sum' };
   const picture = { body: `this.color(${cell}, a[y + 1][x], 0.5);`, graphical: true };
-  const ending = pick([null, null, null, { body: `return ${cell};`, reduce: 'sum' }, size.length === 2 && picture]);
+  const ending = pick([null, null, null, sum, size.length === 2 && picture]);
   if (ending) add({ output, from: [steps.length, 0], ...ending });
   // Now and then an earlier result is wanted too.
   return { steps, wanted: [steps.length, pick([steps.length, steps.length, pick(arrays).at || steps.length])] };

@@ -41,6 +41,8 @@ pub struct Member<'a> {
     pub cell_bytes: usize,
     /// Whether its last row comes first in memory, as a picture's does.
     pub is_upside_down: bool,
+    /// If it is reduced: the rows that give one partial result. Each band must be just those.
+    pub reduced_rows: Option<usize>,
     /// The most that a cell takes.
     pub work: f64,
     /// For each buffer that an earlier member makes: the buffer's position, and that member's.
@@ -70,6 +72,11 @@ impl Member<'_> {
 
     pub fn bytes(&self) -> usize {
         self.cells() * self.cell_bytes
+    }
+
+    /// What `rows` of its result take, from the start of a band on.
+    pub fn result_bytes(&self, rows: usize) -> usize {
+        self.reduced_rows.map_or(rows * self.row_bytes(), |each| rows.div_ceil(each) * size_of::<f64>())
     }
 
     /// Adds the rows of each producer that `rows` of this step read to `needed`, which is by member.
@@ -130,7 +137,12 @@ pub struct Duty {
 
 impl Duty {
     pub fn to_make(&self) -> impl Iterator<Item = Range<usize>> {
-        self.far.0.iter().cloned().chain([self.first_new..self.needed.end]).filter(|rows| !rows.is_empty())
+        self.far
+            .0
+            .iter()
+            .cloned()
+            .chain(std::iter::once(self.first_new..self.needed.end))
+            .filter(|rows| !rows.is_empty())
     }
 }
 
@@ -218,6 +230,7 @@ pub fn schedule(members: &[Member], Machine { threads, cache_bytes }: Machine) -
     let longest_row = members.iter().map(|member| member.bytes().div_ceil(last.rows())).fold(1, usize::max);
     let band = (cache_bytes / passed_on.div_ceil(last.rows())).min(cache_bytes / MEMBER_SHARE / longest_row);
     let band = match members.iter().any(|member| member.row_cells() == 1) {
+        _ if let Some(rows) = last.reduced_rows => rows,
         true => band.max(1).next_multiple_of(WHOLE_VECTORS),
         false if band < WHOLE_STEPS => band.max(1),
         false => band / WHOLE_STEPS * WHOLE_STEPS,

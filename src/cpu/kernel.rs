@@ -10,7 +10,7 @@ use super::target::{Target, Translation};
 use super::tuning::Plans;
 use super::{delivery, sharing, tuning, vectorize};
 use crate::compiler::analysis::{Footprints, WorstCase};
-use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Output, Program};
+use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program};
 use crate::compiler::with_deep_stack;
 use crate::engine::*;
 use crate::error::Result;
@@ -145,7 +145,10 @@ impl CpuKernel {
             let output = self.interface().outputs[0];
             let before = output.cell_size() * if output.pixels { shape[0] * shape[1] - part.end } else { part.start };
             job.outputs.push(bytes_of(&mut results[0]).as_mut_ptr().wrapping_sub(before));
-            return Ok(sharing::run_here(&job, part).map(drop)?);
+            if let [number] = sharing::run_here(&job, part)?[..] {
+                bytes_of(&mut results[0]).copy_from_slice(&number.to_ne_bytes());
+            }
+            return Ok(());
         }
         for result in results.iter_mut() {
             if let Destination::Host(bytes) = result {
@@ -211,9 +214,10 @@ impl Executable for CpuKernel {
 
     fn footprints(&self) -> Option<&Footprints> {
         let find = || {
-            let is_plain = matches!(self.interface().outputs[..], [Output { reduce: None, .. }]);
+            let has_one_output = self.interface().outputs.len() == 1;
             // A stacked body gains more from tall tiles than it would from a group's thin bands.
-            let runs_in_parts = is_plain && !self.may_trap && self.shared.is_empty() && self.stacked_general.is_none();
+            let runs_in_parts =
+                has_one_output && !self.may_trap && self.shared.is_empty() && self.stacked_general.is_none();
             runs_in_parts.then(|| with_deep_stack(|| Footprints::of(&self.program)))
         };
         self.footprints.get_or_init(find).as_ref()

@@ -45,6 +45,7 @@ use storage::HostStorage;
 use target::Target;
 
 pub use pool::{run_on as run_on_threads, thread_count};
+pub use sharing::reduced_piece;
 pub use storage::prefer_huge_pages;
 
 pub struct CpuEngine {

@@ -4,6 +4,7 @@ use super::atomics::MAX_LANES;
 use super::pool::{self, Pieces};
 use super::rows::{Job, Worker};
 use super::tiles::Tiles;
+use crate::compiler::ir::ParamId;
 use crate::engine::Few;
 use crate::error::Result;
 use std::ops::Range;
@@ -14,8 +15,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 const WORK_PER_THREAD: f64 = 4e5;
 /// Smaller pieces even out the load when cells differ in cost.
 const PIECES_PER_THREAD: usize = 32;
-/// A reduction's pieces decide how it rounds. So they depend only on the size of the output: not on the
-/// threads, nor on a cell's cost or a step's width, which fusing the kernel with others changes.
 const REDUCED_PIECES: usize = 256;
 /// A stop is noticed between pieces.
 const LONGEST_PIECE: usize = 1 << 20;
@@ -24,11 +23,17 @@ const LONGEST_PIECE: usize = 1 << 20;
 fn piece_length(job: &Job, cells: usize, count: usize) -> usize {
     let piece = (cells / count).clamp(1, LONGEST_PIECE);
     let height = job.kernel.stencil.as_ref().map_or(1, |body| body.plan.rows);
-    piece.next_multiple_of(match reduces(job) {
-        _ if piece >= job.shape[0] => height * job.shape[0],
-        true => MAX_LANES,
-        false => job.kernel.widest().plan.lanes,
-    })
+    piece.next_multiple_of(if piece >= job.shape[0] { height * job.shape[0] } else { job.kernel.widest().plan.lanes })
+}
+
+/// The cells of a reduction's piece. They decide how it rounds, so they depend only on the size of the output: not on the
+/// threads, nor on a cell's cost or a step's width, which fusing the kernel with others changes. Unless rows are
+/// few, a piece is whole rows of the outermost axis, and so can be a band of a pipeline.
+pub fn reduced_piece(size: [usize; 3]) -> usize {
+    let cells: usize = size.iter().product();
+    let piece = (cells / REDUCED_PIECES).clamp(MAX_LANES, LONGEST_PIECE);
+    let row = cells / size.into_iter().rfind(|length| *length > 1).unwrap_or(1);
+    piece.next_multiple_of(if row > 1 && row <= 4 * piece { row } else { MAX_LANES })
 }
 
 fn reduces(job: &Job) -> bool {
@@ -73,7 +78,8 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
         return run_here(job, 0..cells);
     }
     let wanted = worth.clamp(threads, threads * PIECES_PER_THREAD) / threads * threads;
-    let piece = piece_length(job, cells, if reduces { REDUCED_PIECES } else { wanted });
+    let size = ParamId::OUTPUT_SIZE.map(|size| job.params[size.index()] as usize);
+    let piece = if reduces { reduced_piece(size) } else { piece_length(job, cells, wanted) };
     let count = cells.div_ceil(piece);
     let parts = vec![OnceLock::new(); if reduces { count } else { 0 }];
     share(job, count, threads, |worker, index| {

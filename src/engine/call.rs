@@ -116,7 +116,7 @@ impl dyn Executable {
         unsafe { self.run_unchecked(call) }
     }
 
-    /// Makes only `cells`, on this thread. The call's output holds just those.
+    /// Makes only `cells`, on this thread. The call's output holds just those, or the number that they reduce to.
     pub fn run_part(&self, call: Call<'_, '_>, cells: Range<usize>) -> Attempt<()> {
         if self.footprints().is_none() || !call.fits(self.interface(), Some(&cells))? {
             return Err(misfit());

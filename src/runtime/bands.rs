@@ -84,36 +84,37 @@ impl Windows {
 impl Bands<'_> {
     pub fn run(&self, Windows(windows): &Windows, result: &mut [u8]) -> Result<()> {
         let Schedule { band, stripe } = self.schedule;
-        let stripes = Mutex::new(self.cut(0, result, stripe));
+        let stripes = Mutex::new(self.cut(0..self.last().rows(), result, stripe));
         let next_stripe = || lock(&stripes).next();
         run_on_threads(windows.len(), &|thread| {
             let mut windows = lock(&windows[thread]);
             let outcome = std::iter::from_fn(next_stripe).try_for_each(|(rows, bytes)| {
-                self.cut(rows.start, bytes, band).try_for_each(|(rows, bytes)| self.run_band(rows, &mut windows, bytes))
+                self.cut(rows, bytes, band).try_for_each(|(rows, bytes)| self.run_band(rows, &mut windows, bytes))
             });
             outcome.unwrap_or_else(|error| self.stop.request(error));
         });
         self.stop.check()
     }
 
-    /// Cuts the result's rows from `first` on, which `bytes` has, into runs of `height`.
+    fn last(&self) -> &Member<'_> {
+        &self.members[self.members.len() - 1]
+    }
+
+    /// Cuts `rows` of the result, which `bytes` has, into runs of `height`.
     fn cut<'b>(
         &self,
-        mut first: usize,
+        rows: Range<usize>,
         mut bytes: &'b mut [u8],
         height: usize,
     ) -> impl Iterator<Item = (Range<usize>, &'b mut [u8])> {
-        let last = &self.members[self.members.len() - 1];
-        std::iter::from_fn(move || {
-            let count = height.min(bytes.len() / last.row_bytes());
-            let size = count * last.row_bytes();
-            let part = if last.is_upside_down {
-                bytes.split_off_mut(bytes.len() - size..)
-            } else {
-                bytes.split_off_mut(..size)
+        rows.clone().step_by(height).map(move |first| {
+            let run = first..rows.end.min(first + height);
+            let size = self.last().result_bytes(run.len());
+            let part = match self.last().is_upside_down {
+                true => bytes.split_off_mut(bytes.len() - size..),
+                false => bytes.split_off_mut(..size),
             };
-            first += count;
-            Some((first - count..first, part.filter(|_| count > 0)?))
+            (run, part.expect("the result has room for all rows"))
         })
     }
 

@@ -10,7 +10,7 @@ use super::run::Run;
 use super::stretch::{Ahead, Place, Stretch};
 use super::{Selected, Target, Texture};
 use crate::compiler::schedule::{Machine, Member, Schedule, reads_nearby, schedule};
-use crate::cpu::{prefer_huge_pages, thread_count};
+use crate::cpu::{prefer_huge_pages, reduced_piece, thread_count};
 use crate::engine::{Failure, Few, Input, lock};
 use crate::error::Result;
 
@@ -24,20 +24,29 @@ struct Found<'k> {
 }
 
 impl Ahead {
+    fn size(&self) -> [usize; 3] {
+        [0, 1, 2].map(|axis| self.params[axis] as usize)
+    }
+
     /// `earlier` are the group's kernels before it. `None` if it cannot run in parts.
     fn as_member(&self, earlier: &[Ahead]) -> Option<Member<'_>> {
         let (executable, output) = (self.executable(), self.executable().interface().outputs[0]);
         let producer = |(buffer, place): (usize, &Option<Place>)| {
             Some((buffer, earlier.iter().position(|kernel| *place == Some((kernel.result, 0)))?))
         };
-        let member = Member {
+        let mut member = Member {
             footprints: executable.footprints()?,
             params: &self.params,
             cell_bytes: output.cell_size(),
             is_upside_down: output.pixels,
+            reduced_rows: None,
             work: executable.most_work(),
             producers: self.places.iter().enumerate().filter_map(producer).collect(),
         };
+        if output.reduce.is_some() {
+            let piece = reduced_piece(self.size());
+            member.reduced_rows = Some(piece.is_multiple_of(member.row_cells()).then(|| piece / member.row_cells())?);
+        }
         (!output.pixels || member.axis() == 1).then_some(member)
     }
 }
@@ -136,26 +145,44 @@ impl<'a, 'p> Run<'a, 'p> {
             stop: self.stop,
         };
         let (last, member) = (&kernels[kernels.len() - 1], &members[members.len() - 1]);
-        let texture = match self.target(last.result, 0, member.bytes()) {
-            Target::Host(bytes) => {
-                prefer_huge_pages(bytes);
-                bands.run(&windows, bytes).map(|()| None)?
+        let (interface, step) = (last.executable().interface(), &self.steps[last.steps[0]]);
+        let (name, output) = (&interface.output_names[0], &interface.outputs[0]);
+        let item = match output.reduce {
+            Some(reduction) => {
+                let mut parts = vec![0f64; member.rows().div_ceil(schedule.band)];
+                bands.run(&windows, bytemuck::cast_slice_mut(&mut parts))?;
+                Item::number(
+                    name,
+                    parts.into_iter().fold(reduction.identity(), |all, part| reduction.combine(all, part)),
+                )
             }
-            Target::Texture(_) => {
-                let device = self.stage_of(last).kernel.device;
-                let mut storage = device.engine.allocate(member.bytes()).map_err(Failure::into_error)?;
-                bands.run(&windows, storage.on_host_mut().expect("the CPU engine's textures are on the host"))?;
-                Some(Texture { device, storage: storage.into() })
+            None => {
+                Item::result(name, output, step, self.store(last, member.bytes(), |bytes| bands.run(&windows, bytes))?)
             }
         };
+        *self.value_mut(last.result) = vec![item];
         *lock(&self.memo.spare_windows) = windows.into_spares();
-        let (interface, step) = (last.executable().interface(), &self.steps[last.steps[0]]);
-        *self.value_mut(last.result) =
-            vec![Item::result(&interface.output_names[0], &interface.outputs[0], step, texture)];
 
-        let mut tile = [0, 1, 2].map(|axis| last.params[axis] as usize);
+        let mut tile = last.size();
         tile[member.axis()] = schedule.band.min(member.rows());
         Ok(tile)
+    }
+
+    /// Has `fill` write the kernel's result. Gives its texture, unless it has gone to the caller's array.
+    fn store(
+        &mut self,
+        kernel: &Ahead,
+        size: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Option<Texture>> {
+        if let Target::Host(bytes) = self.target(kernel.result, 0, size) {
+            prefer_huge_pages(bytes);
+            return fill(bytes).map(|()| None);
+        }
+        let device = self.stage_of(kernel).kernel.device;
+        let mut storage = device.engine.allocate(size).map_err(Failure::into_error)?;
+        fill(storage.on_host_mut().expect("the CPU engine's textures are on the host"))?;
+        Ok(Some(Texture { device, storage: storage.into() }))
     }
 
     fn stage_of(&self, kernel: &Ahead) -> &'p Stage {

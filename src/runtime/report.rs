@@ -49,7 +49,7 @@ impl Reason {
             Reason::Reduced => "its kernel reduces it to a number",
             Reason::Picture => "it is a picture",
             Reason::InputElsewhere => "one of its kernel's inputs is on another device",
-            Reason::WholeOutputs => "its kernel or the next needs all rows at once, to share reads or to reduce them",
+            Reason::WholeOutputs => "its kernel or the next needs many rows at once, to share reads or work among them",
             Reason::FarReads => "the next step reads rows that are far apart",
             Reason::NeededLater => "a step that cannot run together with it reads it too",
             Reason::TooManySteps => "a group has no room for more steps",
