@@ -26,8 +26,8 @@ const MEMBER_SHARE: usize = 8;
 const MOST_WORK_PER_BYTE: f64 = 100.0;
 /// One part in this many of the work may be done twice.
 const LEAST_USEFUL_SHARE: usize = 8;
-/// A few for each thread even out the load.
-const STRIPES_PER_THREAD: usize = 4;
+/// A stripe is at most this share of what is left for each thread. They get shorter, so the threads end together.
+const STRIPE_SHARE: usize = 2;
 /// Bands are a multiple of this where rows are cells, so that they fill whole vectors.
 pub const WHOLE_VECTORS: usize = 64;
 /// Otherwise they are a multiple of this, since an engine may compute so many rows together.
@@ -201,7 +201,16 @@ impl Machine {
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     pub band: usize,
-    pub stripe: usize,
+    shortest_stripe: usize,
+    threads: usize,
+}
+
+impl Schedule {
+    /// The height of the next stripe, with `rows` still to be handed out.
+    pub fn stripe(&self, rows: usize) -> usize {
+        let share = if self.threads == 1 { rows } else { rows / self.threads / STRIPE_SHARE };
+        share.max(self.shortest_stripe).next_multiple_of(self.band)
+    }
 }
 
 /// Why members are better run one by one.
@@ -225,7 +234,11 @@ pub fn schedule(members: &[Member], Machine { threads, cache_bytes }: Machine) -
         inner.iter().zip(duties).map(|(member, duty)| (duty.needed.len() + duty.far.count()) * member.row_bytes()).sum()
     };
     let lead = probes(last.rows()).into_iter().map(bytes_for_row).fold(1, usize::max);
-    let stripes = (passed_on / LEAST_USEFUL_SHARE / lead).min(threads * STRIPES_PER_THREAD) / threads * threads;
+    if passed_on / LEAST_USEFUL_SHARE / lead < threads {
+        return Err(NoGain::TooFewRows);
+    }
+    // Only the last few are this short, and they do a third of their work twice.
+    let shortest_stripe = 2 * lead.div_ceil(passed_on.div_ceil(last.rows()));
 
     let longest_row = members.iter().map(|member| member.bytes().div_ceil(last.rows())).fold(1, usize::max);
     let band = (cache_bytes / passed_on.div_ceil(last.rows())).min(cache_bytes / MEMBER_SHARE / longest_row);
@@ -235,8 +248,5 @@ pub fn schedule(members: &[Member], Machine { threads, cache_bytes }: Machine) -
         false if band < WHOLE_STEPS => band.max(1),
         false => band / WHOLE_STEPS * WHOLE_STEPS,
     };
-    if stripes == 0 {
-        return Err(NoGain::TooFewRows);
-    }
-    Ok(Schedule { band, stripe: last.rows().div_ceil(stripes).next_multiple_of(band) })
+    Ok(Schedule { band, shortest_stripe, threads })
 }

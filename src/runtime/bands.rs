@@ -83,13 +83,14 @@ impl Windows {
 
 impl Bands<'_> {
     pub fn run(&self, Windows(windows): &Windows, result: &mut [u8]) -> Result<()> {
-        let Schedule { band, stripe } = self.schedule;
-        let stripes = Mutex::new(self.cut(0..self.last().rows(), result, stripe));
+        let schedule = self.schedule;
+        let stripes = Mutex::new(self.cut(0..self.last().rows(), result, |rows| schedule.stripe(rows)));
         let next_stripe = || lock(&stripes).next();
         run_on_threads(windows.len(), &|thread| {
             let mut windows = lock(&windows[thread]);
             let outcome = std::iter::from_fn(next_stripe).try_for_each(|(rows, bytes)| {
-                self.cut(rows, bytes, band).try_for_each(|(rows, bytes)| self.run_band(rows, &mut windows, bytes))
+                self.cut(rows, bytes, |_| schedule.band)
+                    .try_for_each(|(rows, bytes)| self.run_band(rows, &mut windows, bytes))
             });
             outcome.unwrap_or_else(|error| self.stop.request(error));
         });
@@ -100,21 +101,22 @@ impl Bands<'_> {
         &self.members[self.members.len() - 1]
     }
 
-    /// Cuts `rows` of the result, which `bytes` has, into runs of `height`.
+    /// Cuts `rows` of the result, which `bytes` has, into runs. `height` gets the rows that are left.
     fn cut<'b>(
         &self,
-        rows: Range<usize>,
+        mut rows: Range<usize>,
         mut bytes: &'b mut [u8],
-        height: usize,
+        height: impl Fn(usize) -> usize,
     ) -> impl Iterator<Item = (Range<usize>, &'b mut [u8])> {
-        rows.clone().step_by(height).map(move |first| {
-            let run = first..rows.end.min(first + height);
+        std::iter::from_fn(move || {
+            let run = rows.start..rows.end.min(rows.start + height(rows.len()));
+            rows.start = run.end;
             let size = self.last().result_bytes(run.len());
             let part = match self.last().is_upside_down {
                 true => bytes.split_off_mut(bytes.len() - size..),
                 false => bytes.split_off_mut(..size),
             };
-            (run, part.expect("the result has room for all rows"))
+            (!run.is_empty()).then(|| (run, part.expect("the result has room for all rows")))
         })
     }
 

@@ -258,6 +258,14 @@ impl Writer<'_> {
         self.instruction(code, &[Arg::Reg(0, width), Arg::Reg(1, width)], &[to, from]);
     }
 
+    /// AVX-512 can take one number for all lanes. Zen 4 loads that in half the time of a whole vector.
+    fn broadcast_if_possible(&self, instruction: &mut Instruction, constant: usize) {
+        instruction.set_is_broadcast(true);
+        let (size, bytes) = (instruction.memory_size().size(), &self.code.constants[constant..]);
+        let repeats = size > 0 && bytes[..self.code.isa.vector_bytes()].chunks(size).all(|lane| lane == &bytes[..size]);
+        instruction.set_is_broadcast(repeats);
+    }
+
     fn instruction(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
         let isa = self.code.isa;
         let in_register =
@@ -284,7 +292,10 @@ impl Writer<'_> {
                     instruction.set_zeroing_masking(zeroes);
                     continue;
                 }
-                Arg::Constant(offset) => (Register::RIP, None, offset as i32),
+                Arg::Constant(offset) => {
+                    self.broadcast_if_possible(&mut instruction, offset);
+                    (Register::RIP, None, offset as i32)
+                }
                 Arg::Memory { base, index, displacement } => (in_register(base, Width::Qword), index, displacement),
             };
             instruction.set_op_kind(position, OpKind::Memory);
