@@ -24,6 +24,8 @@ const LOOK_AHEAD: f64 = 64.0;
 const LOOP_INSTRUCTIONS: f64 = 6.0;
 /// Registers that hold constants and operands for a moment.
 const SPARE_REGISTERS: f64 = 2.0;
+/// What a loop's variable waits for in each iteration, if it is kept in memory.
+const SPILL_LATENCY: f64 = 10.0;
 /// A loop that cells leave at different times lasts about as this power of their number. It was fitted to
 /// the Mandelbrot set and a ray marcher.
 const DIVERGENCE: f64 = 0.12;
@@ -78,7 +80,7 @@ impl Region {
             arithmetic / ARITHMETIC_PER_CYCLE,
             loads / LOADS_PER_CYCLE,
             instructions / INSTRUCTIONS_PER_CYCLE,
-            self.carried_latency,
+            self.carried_latency + if self.is_loop && spilled_share > 0.0 { SPILL_LATENCY } else { 0.0 },
             self.latency / (LOOK_AHEAD / instructions).max(1.0),
         ];
         // No processor overlaps these perfectly, so the lesser ones count a little too.
@@ -153,7 +155,10 @@ impl<'a> Survey<'a> {
             (Region { repeats, is_loop: each.is_some(), diverges, ..Region::default() }, Uses::new(), Vec::new());
         self.ready.fill([0.0, f64::NEG_INFINITY]);
         for param in each.map_or(&[][..], |each| self.program.params(each.repeat)) {
-            self.ready[param.index()] = [0.0; 2];
+            // A counter runs ahead of the rest, and so do the reads that it finds.
+            if self.is_vector(*param) || self.program.scalar(*param).is_float() {
+                self.ready[param.index()] = [0.0; 2];
+            }
             uses.push((Some(*param), Vec::new()));
         }
         self.block(body, &mut region, &mut uses, &mut loops);

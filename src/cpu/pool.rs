@@ -11,6 +11,10 @@ use std::time::{Duration, Instant};
 /// Going to sleep and being woken takes about this long, so a shorter wait is spent spinning.
 const SPIN: Duration = Duration::from_micros(100);
 
+/// Before it sleeps, a helper waits for the next step or call as long as it has worked, from `SPIN` up to this.
+/// Meanwhile it yields its core to any thread that wants it.
+const LONGEST_WAIT: Duration = Duration::from_millis(1);
+
 /// The cores, capped by `GPURS_THREADS`.
 pub fn thread_count() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| {
@@ -86,8 +90,13 @@ pub fn run_on(threads: usize, work: Work) {
         let (offer, profile) = (offer.clone(), Profile::current());
         pool.spawn(move || {
             WAITING.fetch_sub(1, Ordering::Relaxed);
+            let start = Instant::now();
             if let Ok(Some(work)) = offer.work.try_read().as_deref() {
                 profile.during(|| offer.attempt(*work, thread));
+            }
+            let bedtime = Instant::now() + start.elapsed().clamp(SPIN, LONGEST_WAIT);
+            while WAITING.load(Ordering::Relaxed) == 0 && Instant::now() < bedtime {
+                std::thread::yield_now();
             }
         });
     }
