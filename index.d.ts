@@ -246,6 +246,8 @@ export type ErrorCode =
 export interface IDevice {
   kind: 'hardware' | 'software' | 'cpu';
   name: string;
+  /** A GPU's UUID or PCI address, where the driver tells. `device` accepts it. */
+  id?: string;
 }
 
 interface ISharedSettings {
@@ -281,6 +283,8 @@ export interface IKernelSettings extends ISharedSettings {
   reduce?: Reduction;
   /** Makes an index out of range throw. */
   checkBounds?: boolean;
+  /** On GL, float32 `sin`, `cos`, `exp` and `log` are the driver's own: faster, and less accurate. */
+  fastMath?: boolean;
   /** In milliseconds of running. */
   timeout?: number;
   /** Stops async calls. */
@@ -439,6 +443,7 @@ export class Kernel {
   setFormat(format: Format | null): this;
   setColorDepth(bits: 8 | 16): this;
   setReduce(reduce: Reduction | null): this;
+  setFastMath(flag: boolean): this;
   setTimeout(milliseconds: number | null): this;
   setSignal(signal: ISignal | null): this;
   setTactic(tactic: Tactic): this;

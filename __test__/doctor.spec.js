@@ -35,6 +35,15 @@ test('the doctor lists every device with its limits, and runs a kernel on it', a
   t.true(stdout.includes(`new GPU() takes\n  ${report.chosen.name}\n  because ${report.chosen.reason}`));
 });
 
+test('with --verify, the doctor checks known answers and measures each device', async (t) => {
+  const { status, devices } = await doctor(['--verify']);
+  t.is(status, 0);
+  for (const { answers, speed } of devices) {
+    t.true(answers.right + answers.declined.length > 250 && answers.wrong.length === 0);
+    t.true(Object.keys(speed).length === 5 && Object.values(speed).every((figure) => figure > 0));
+  }
+});
+
 glTest('the doctor says when GPURS_DEVICE made the choice', async (t) => {
   const { status, chosen } = await doctor(['--require', 'gl'], { GPURS_DEVICE: 'gl' });
   t.deepEqual([status, chosen.kind === 'cpu', chosen.reason], [0, false, 'GPURS_DEVICE is "gl"']);

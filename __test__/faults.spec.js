@@ -1,21 +1,13 @@
 'use strict';
-const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
-const os = require('node:os');
 const path = require('node:path');
 const test = require('ava');
 const { glTest, hasGl } = require('./support/engines');
 const { inProcess } = require('./support/in-process');
+const { wrappedEgl } = require('./support/wrapped-egl');
 
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'gpurs-faults-'));
-const env = { GPURS_LIBEGL: path.join(folder, 'faulty.so') };
-
-test.before(() => {
-  // Linking to the real library supplies the functions that the fixture leaves alone.
-  const flags = ['-shared', '-fPIC', '-Wl,--no-as-needed', '-l:libEGL.so.1'];
-  if (hasGl) execFileSync('cc', [path.join(__dirname, 'fixtures', 'faulty-egl.c'), '-o', env.GPURS_LIBEGL, ...flags]);
-});
-test.after.always(() => fs.rmSync(folder, { recursive: true }));
+const { folder, library } = wrappedEgl('faulty-egl.c');
+const env = { GPURS_LIBEGL: library };
 
 glTest('a lost context is reported, its textures say so, and the next call makes a new one', async (t) => {
   const program = async ({ GPU, attempt }) => {
@@ -67,6 +59,7 @@ glTest('when no new context can be made, kernels fall back until one can', async
 glTest('a device that is out of memory gives a limit, and then works again', async (t) => {
   const program = ({ GPU, attempt }) => {
     const kernel = new GPU({ device: 'gl' }).createKernel(() => 5, { output: [100] });
+    kernel.build();
     process.env.FAULT = 'memory';
     const failure = attempt(kernel);
     delete process.env.FAULT;

@@ -96,16 +96,21 @@ test('explain says why a step stands alone', (t) => {
   t.regex(reasonOfFirst([DOUBLE, { output: [8, 8] }], [DOUBLE, { output: [8, 8] }]), /small/);
 });
 
-glTest('on GL each step is a group of its own', (t) => {
-  const twice = (kernel) => {
-    const double = kernel(DOUBLE);
-    return (a) => double(double(a));
+glTest('on GL steps are fused, but do not run in bands', (t) => {
+  const build = (kernel) => {
+    const [double, blur] = [kernel(DOUBLE), kernel(BLUR)];
+    return (a) => double(blur(blur(a)));
   };
-  const groups = groupsOf(twice, new GPU({ mode: 'headlessgl', fallback: false }));
+  const groups = groupsOf(build, new GPU({ mode: 'headlessgl', fallback: false }));
   t.deepEqual(
-    groups.map(({ steps }) => steps),
-    [[0], [1]],
+    groups.map(({ kernels }) => kernels),
+    [[[0]], [[1, 2]]],
   );
+});
+
+glTest('random pipelines give what their kernels give one by one [gl]', (t) => {
+  const gpu = new GPU({ mode: 'headlessgl', fallback: false });
+  for (let seed = 100; seed < 125; seed++) t.is(checkRandomPipeline(seed, [gpu]), undefined);
 });
 
 test('explain needs a call', (t) => {

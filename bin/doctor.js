@@ -3,9 +3,17 @@
 const { version } = require('../package.json');
 const { adviceFor } = require('./advice');
 const { readHost } = require('./host');
+const { checkAnswers } = require('./verify/answers');
+const { measureSpeed } = require('./verify/speed');
 
 /**
- * @typedef {import('../lib/native').DeviceInfo & { index: number, error: string | null }} TriedDevice
+ * @typedef {object} Trial
+ * @property {number} index
+ * @property {string | null} error
+ * @property {string[]} quirks What its driver gets wrong. Kernels work around these, or fall back.
+ * @property {import('./verify/answers').Answers} [answers] These two are there with `--verify`.
+ * @property {import('./verify/speed').Speed} [speed]
+ * @typedef {import('../lib/native').DeviceInfo & Trial} TriedDevice
  * @typedef {object} Report
  * @property {string} version
  * @property {string} node
@@ -48,28 +56,43 @@ function runningSum(values) {
 }
 
 /**
- * @param {typeof import('../lib/api/gpu').GPU} GPU
- * @param {number} device
+ * @param {import('../lib/api/gpu').GPU} gpu
  * @returns {string | null} What went wrong.
  */
-function tryKernel(GPU, device) {
+function tryKernel(gpu) {
   const values = Array.from({ length: 100 }, (_, index) => index / 4);
-  try {
-    const sums = new GPU({ device, fallback: false }).createKernel(runningSum, { output: [values.length] })(values);
-    const wrong = values.findIndex((_, x) => sums[x] !== runningSum.call({ thread: { x } }, values));
-    return wrong < 0 ? null : `cell ${wrong} has the wrong value ${sums[wrong]}`;
-  } catch (error) {
-    return messageOf(error);
-  }
+  const sums = gpu.createKernel(runningSum, { output: [values.length] })(values);
+  const wrong = values.findIndex((_, x) => sums[x] !== runningSum.call({ thread: { x } }, values));
+  return wrong < 0 ? null : `cell ${wrong} has the wrong value ${sums[wrong]}`;
 }
 
-/** @param {Report} report */
-function examineDevices(report) {
+/**
+ * @param {Report} report
+ * @param {boolean} verifies
+ */
+function examineDevices(report, verifies) {
   // Loaded only now, so that a missing addon is reported like any other problem.
   const { Device } = require('../lib/addon');
   const { GPU } = require('../lib/api/gpu');
-  report.devices = Device.list().map((device, index) => ({ index, ...device, error: tryKernel(GPU, index) }));
-  for (const { name, error } of report.devices) if (error) report.problems.push(`a kernel failed on ${name}: ${error}`);
+  report.devices = Device.list().map((listing, index) => {
+    /** @type {TriedDevice} */
+    const device = { index, ...listing, hasDoubles: false, limits: {}, quirks: [], error: null };
+    try {
+      const [opened, gpu] = [Device.open(index), new GPU({ device: index, fallback: false })];
+      const { hasDoubles, limits } = opened.info();
+      Object.assign(device, { hasDoubles, limits, quirks: opened.quirks(), error: tryKernel(gpu) });
+      if (verifies) device.answers = checkAnswers(gpu);
+      if (verifies) device.speed = measureSpeed(gpu);
+      gpu.destroy();
+    } catch (error) {
+      device.error = messageOf(error);
+    }
+    return device;
+  });
+  for (const { name, error, answers } of report.devices) {
+    if (error) report.problems.push(`a kernel failed on ${name}: ${error}`);
+    for (const mistake of answers?.wrong ?? []) report.problems.push(`a wrong answer on ${name}: ${mistake}`);
+  }
 
   const best = Device.open().info();
   if (best.kind !== 'hardware') {
@@ -85,8 +108,8 @@ function examineDevices(report) {
   };
 }
 
-/** @param {string} [required] One of `REQUIREMENTS`. */
-function examine(required = '') {
+/** @param {{ require?: string, verify?: boolean }} options `require` is one of `REQUIREMENTS`. */
+function examine({ require: required = '', verify = false }) {
   const platform = `${process.platform}-${process.arch}`;
   /** @type {Report} */
   const report = {
@@ -99,7 +122,7 @@ function examine(required = '') {
     problems: [],
   };
   try {
-    examineDevices(report);
+    examineDevices(report, verify);
   } catch (error) {
     report.problems.push(messageOf(error));
   }

@@ -5,11 +5,12 @@ const { version } = require('../package.json');
 const { REQUIREMENTS, examine } = require('./doctor');
 const { formatReport } = require('./report');
 
-const USAGE = `Usage: gpurs-node doctor [--json] [--require hardware|gl]
+const USAGE = `Usage: gpurs-node doctor [--verify] [--json] [--require hardware|gl]
 
 Lists the devices, runs a kernel on each, and says which one \`new GPU()\` takes.
 Where there is no hardware GPU, it names the likely fix.
 
+  --verify            Check some hundreds of known answers on each device, and measure its speed
   --json              Print the report as JSON
   --require hardware  Fail unless \`new GPU()\` takes a hardware GPU
   --require gl        Fail unless there is a GL device, be it in software
@@ -22,6 +23,7 @@ function readCommandLine() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
+      verify: { type: 'boolean' },
       json: { type: 'boolean' },
       require: { type: 'string' },
       help: { type: 'boolean', short: 'h' },
@@ -49,7 +51,7 @@ function main() {
     console.log(options.help ? USAGE : version);
     return 0;
   }
-  const report = examine(options.require);
+  const report = examine(options);
   console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
   return report.problems.length > 0 ? 1 : 0;
 }

@@ -5,19 +5,39 @@
 const LIMITS = {
   bufferBytes: (bytes) => `${Math.round(bytes / 2 ** 20)} MiB a buffer`,
   buffers: (count) => `${count} buffers a kernel`,
-  loopIterations: (count) => `${count} loop iterations a cell`,
   threads: (count) => `${count} thread${count === 1 ? '' : 's'}`,
   vectorBits: (bits) => `${bits}-bit vectors`,
 };
 
-/** @param {import('./doctor').TriedDevice} device */
-function deviceLines({ index, kind, name, limits, hasDoubles, error }) {
-  const described = Object.entries(limits).map(([key, limit]) => LIMITS[key]?.(limit) ?? `${key} ${limit}`);
+/** @param {import('./verify/answers').Answers} answers */
+function answerLines({ right, declined, wrong }) {
+  const reasons = Array.from(new Set(declined), (reason) => `  because ${reason}`);
   return [
-    `${index}: ${name} [${kind}]`,
-    `   ${[...described, hasDoubles ? 'float64' : 'no float64'].join(', ')}`,
-    `   test kernel: ${error ? 'FAILED' : 'ok'}`,
+    `known answers: ${right} right, ${wrong.length} wrong, ${declined.length} left to the other engine`,
+    ...reasons,
   ];
+}
+
+/** @param {import('./verify/speed').Speed} speed */
+function speedLines(speed) {
+  const round = (/** @type {number} */ figure) => Number(figure.toPrecision(2));
+  return [
+    `upload ${round(speed.uploadGBps)} GB/s, readback ${round(speed.readbackGBps)} GB/s, small call ${round(speed.smallCallMicroseconds)} µs`,
+    `element-wise ${round(speed.elementWiseGBps)} GB/s, matrix product ${round(speed.matrixProductGflops)} GFLOP/s`,
+  ];
+}
+
+/** @param {import('./doctor').TriedDevice} device */
+function deviceLines({ index, kind, name, id, limits, hasDoubles, quirks, error, answers, speed }) {
+  const described = Object.entries(limits).map(([key, limit]) => LIMITS[key]?.(limit) ?? `${key} ${limit}`);
+  const details = [
+    [...described, hasDoubles ? 'float64' : 'no float64'].join(', '),
+    ...(quirks.length > 0 ? [`the driver ${quirks.join(', ')}`] : []),
+    `test kernel: ${error ? 'FAILED' : 'ok'}`,
+    ...(answers ? answerLines(answers) : []),
+    ...(speed ? speedLines(speed) : []),
+  ];
+  return [`${index}: ${name} [${kind}]${id ? ` ${id}` : ''}`, ...details.map((line) => `   ${line}`)];
 }
 
 /**

@@ -3,6 +3,7 @@
 export interface DeviceInfo {
   kind: 'hardware' | 'software' | 'cpu';
   name: string;
+  id?: string;
   reason?: string;
   hasDoubles: boolean;
   limits: Record<string, number>;
@@ -12,7 +13,8 @@ export class Device {
   static open(setting?: string | number): Device;
   static interpreter(): Device;
   static forTarget(name: string, cacheBytes?: number): Device;
-  static list(): DeviceInfo[];
+  static list(): Pick<DeviceInfo, 'kind' | 'name' | 'id'>[];
+  quirks(): string[];
   info(): DeviceInfo;
   pooledBytes(): number;
 }
@@ -75,6 +77,7 @@ export interface Settings {
   format: string;
   reduce?: string;
   checkBounds: boolean;
+  fastMath: boolean;
   graphical: boolean;
   colorDepth: number;
   roundColorsDown: boolean;

@@ -7,6 +7,7 @@ const GENERATED_CODE = [
   'atomics',
   'corpus',
   'data-in-place',
+  'drivers',
   'examples',
   'groups',
   'limits',

@@ -13,6 +13,7 @@ mod error;
 use compiler::analysis::Fact;
 use compiler::front::{FunctionSource, Module, Source, lower};
 use compiler::ir::{Element, ParamId, Reduction};
+use compiler::shader::{self, Quirks, Target};
 use compiler::{
     Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack,
 };
@@ -83,31 +84,9 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     lowered.program.interface.params = params.into_iter().enumerate().map(fact).collect();
 
     let mul_add = if is_es { MulAdd::Loose } else { MulAdd::Fused };
-    let features = Features { mul_add, float64: doubles || !is_es, exact_division: !is_es, any_angle: !is_es };
+    let features = Features { mul_add, float64: doubles || !is_es, exact_division: !is_es, any_angle: !is_es, slow_doubles: is_es, fast_math: is_es };
     let program = optimize(&lowered.program, options.precision, features)?;
-    let target = glsl::Target {
-        is_es,
-        loop_budget: is_es.then_some(65000.0),
-        leaks_loop_values: is_es,
-        max_group_size: 256,
-        samplers: 1,
-    };
-    glsl::generate(&program, target).map(drop)
+    let quirks = Quirks { cuts_loops: is_es, leaks_loop_values: is_es, folds_zeros: is_es, mixes_local_arrays: doubles, ..Quirks::NONE };
+    let target = Target { samplers: 1, quirks, ..Target::FLAWLESS };
+    shader::lower(&program, &target).map(|shader| drop(glsl::print(&shader, is_es)))
 }
-
-/// libFuzzer's hook aborts at any panic, but the front end turns swc's into syntax errors.
-fn let_swc_unwind() {
-    let abort = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|location| location.file().contains("swc_ecma_parser")) {
-            abort(panic);
-        }
-    }));
-}
-
-fuzz_target!(init: let_swc_unwind(), |data: &[u8]| {
-    let Some((choices, text)) = data.split_first() else { return };
-    if let Err(error) = with_deep_stack(|| compile(*choices, &String::from_utf8_lossy(text))) {
-        assert!(!error.message.contains("a bug to report"), "{error}");
-    }
-});

@@ -21,7 +21,7 @@ class GPU {
   static devices() {
     return Array.from(
       inThisRealm(() => addon.Device.list()),
-      ({ kind, name }) => ({ kind, name }),
+      ({ kind, name, id }) => ({ kind, name, ...(id && { id }) }),
     );
   }
 

@@ -11,6 +11,7 @@ const DEFAULTS = {
   context: null,
   debug: false,
   fallback: null,
+  fastMath: false,
   flat: false,
   format: null,
   graphical: false,

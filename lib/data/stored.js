@@ -23,7 +23,7 @@ const VERSION = 3;
 const SINCE_VERSION_2 = /** @type {const} */ (['format', 'reduce', 'checkBounds', 'timeout']);
 const SINCE_VERSION_3 = /** @type {const} */ (['flat', 'colorDepth']);
 /** These are stored only where they matter, in any version. A release that does not know them passes over them. */
-const OPTIONAL_SETTINGS = /** @type {const} */ (['fallback', 'debug', 'uniforms', 'staysSynchronous']);
+const OPTIONAL_SETTINGS = /** @type {const} */ (['fallback', 'debug', 'fastMath', 'uniforms', 'staysSynchronous']);
 /** Exported code finds a loaded library under this symbol, since `new Function` has no `require`. */
 const LIBRARY_KEY = 'gpurs-node';
 
@@ -115,6 +115,7 @@ function toJSON(storable) {
   if (kernel.fallback === false || kernel.gpu?.fallback === false) settings.fallback = kernel.fallback;
   if (mode === 'async' && !kernel.asyncMode) settings.staysSynchronous = true;
   if (kernel.debug) settings.debug = true;
+  if (kernel.fastMath) settings.fastMath = true;
   if (uniforms.length > 0)
     settings.uniforms = uniforms.map((uniform) => ({ ...uniform, values: encoder.encode(uniform.values) }));
 

@@ -9,10 +9,10 @@ const opened = new Map();
 class Device {
   /** @param {import('../native').Device} native */
   constructor(native) {
-    const { kind, name, reason = null, hasDoubles } = native.info();
+    const { kind, name, id, reason = null, hasDoubles } = native.info();
     this.native = native;
     this.hasDoubles = hasDoubles;
-    this.info = Object.freeze({ kind, name, reason });
+    this.info = Object.freeze({ kind, name, ...(id && { id }), reason });
   }
 
   /** @param {unknown} setting The `device` setting. */
@@ -20,7 +20,7 @@ class Device {
     const isIndex = typeof setting === 'number' && setting >>> 0 === setting;
     if (setting !== undefined && !isIndex && (typeof setting !== 'string' || setting === '')) {
       throw badArgument(
-        `the setting \`device\` is ${describe(setting)}; use 'cpu', 'gl', 'hardware', an index or a part of a name`,
+        `the setting \`device\` is ${describe(setting)}; use 'cpu', 'gl', 'hardware', an index, an id or a part of a name`,
       );
     }
     const open = () => addon.Device.open(/** @type {string | number | undefined} */ (setting));

@@ -87,8 +87,19 @@ class Program {
    */
   constructor(kernel, contract, device, group, devFunction) {
     checkCompileSettings(kernel);
-    const { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds } = kernel;
-    this.#settings = { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds };
+    const { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds, fastMath } =
+      kernel;
+    this.#settings = {
+      precision,
+      graphical,
+      colorDepth,
+      loopMaxIterations,
+      fallback,
+      format,
+      reduce,
+      checkBounds,
+      fastMath,
+    };
     this.#contract = contract;
     this.device = device;
     this.group = group;
@@ -128,7 +139,7 @@ class Program {
       return false;
     if (kernel.graphical !== own.graphical || kernel.colorDepth !== own.colorDepth) return false;
     if (kernel.loopMaxIterations !== own.loopMaxIterations || kernel.checkBounds !== own.checkBounds) return false;
-    if (kernel.fallback !== own.fallback) return false;
+    if (kernel.fallback !== own.fallback || kernel.fastMath !== own.fastMath) return false;
     const { constants } = kernel;
     if (constants != null && typeof constants !== 'object') return false;
     if (this.devFunction)
@@ -156,6 +167,7 @@ class Program {
       format: this.element.name,
       reduce: this.reduces ?? undefined,
       checkBounds: this.checksBounds,
+      fastMath: Boolean(this.#settings.fastMath),
       graphical: this.isGraphical,
       colorDepth: colorDepth ?? 8,
       roundColorsDown: this.#contract.computesDoubles,

@@ -9,6 +9,7 @@ pub mod ir;
 mod math;
 pub mod passes;
 pub mod schedule;
+pub mod shader;
 mod signature;
 #[cfg(test)]
 mod tests;

@@ -54,6 +54,7 @@ pub struct Options {
     pub format: Format,
     pub reduce: Option<Reduction>,
     pub checks_bounds: bool,
+    pub fast_math: bool,
     pub graphical: bool,
     pub color_depth: ColorDepth,
     pub round_colors_down: bool,
@@ -114,8 +115,12 @@ pub enum MulAdd {
 pub struct Features {
     pub mul_add: MulAdd,
     pub float64: bool,
-    /// Whether division and square roots are correctly rounded.
+    /// Whether float32 division and square roots are correctly rounded.
     pub exact_division: bool,
     /// Whether float32 angles past 4e6 are reduced exactly. That takes a branch, which llvmpipe would always run.
     pub any_angle: bool,
+    /// Whether 32-bit integers are much faster than doubles, as on nearly every GPU.
+    pub slow_doubles: bool,
+    /// Whether to use the device's own `sin`, `cos`, `exp` and `log`, as `Op::Estimate`.
+    pub fast_math: bool,
 }

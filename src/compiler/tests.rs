@@ -3,12 +3,11 @@
 use super::analysis::Fact;
 use super::front::{Module, Source, lower};
 use super::ir::{Builder, Element, Interface, Op, Program, Scalar, interpret, verify};
+use super::shader::{Quirks, Target};
 use super::*;
 
 const MATRIX: InputType = InputType::Array { element: Element::F32, rank: 2, cells: Cells::Numbers };
 const WORDS: InputType = InputType::Array { element: Element::I32, rank: 1, cells: Cells::Numbers };
-const DESKTOP: glsl::Target =
-    glsl::Target { is_es: false, loop_budget: None, leaks_loop_values: false, max_group_size: 256, samplers: 0 };
 
 /// For an output of 64 by 64 cells, with every other size and number 64 too.
 fn source(kernel: &str, inputs: &[InputType]) -> Program {
@@ -21,7 +20,14 @@ fn source(kernel: &str, inputs: &[InputType]) -> Program {
 }
 
 fn optimized(kernel: &str, inputs: &[InputType]) -> Program {
-    let features = Features { mul_add: MulAdd::Fused, float64: true, exact_division: true, any_angle: true };
+    let features = Features {
+        mul_add: MulAdd::Fused,
+        float64: true,
+        exact_division: true,
+        any_angle: true,
+        slow_doubles: false,
+        fast_math: false,
+    };
     optimize(&source(kernel, inputs), Precision::Single, features).unwrap()
 }
 
@@ -66,15 +72,24 @@ fn short_loops_unroll_and_small_arrays_vanish() {
     insta::assert_snapshot!(optimized(kernel, &[MATRIX]));
 }
 
+fn printed(kernel: &str, inputs: &[InputType], target: Target, is_es: bool) -> String {
+    glsl::print(&shader::lower(&optimized(kernel, inputs), &target).unwrap(), is_es).source
+}
+
 #[test]
 fn desktop_shader() {
-    insta::assert_snapshot!(glsl::generate(&optimized(PRODUCT, &[MATRIX, MATRIX]), DESKTOP).unwrap().source);
+    insta::assert_snapshot!(printed(
+        "function (m) { return Math.max(m[this.thread.y][this.thread.x + 1], 0); }",
+        &[MATRIX],
+        Target::FLAWLESS,
+        false
+    ));
 }
 
 #[test]
 fn es_shader_with_far_jumps_and_a_guarded_loop() {
-    let target = glsl::Target { is_es: true, loop_budget: Some(65000.0), ..DESKTOP };
-    insta::assert_snapshot!(glsl::generate(&optimized(SEARCH, &[WORDS]), target).unwrap().source);
+    let target = Target { quirks: Quirks { cuts_loops: true, ..Quirks::NONE }, ..Target::FLAWLESS };
+    insta::assert_snapshot!(printed(SEARCH, &[WORDS], target, true));
 }
 
 #[test]

@@ -15,8 +15,14 @@ use super::{Features, MulAdd, Precision, passes};
 use std::fs;
 use std::path::Path;
 
-pub const FEATURES: Features =
-    Features { mul_add: MulAdd::Fused, float64: true, exact_division: true, any_angle: true };
+pub const FEATURES: Features = Features {
+    mul_add: MulAdd::Fused,
+    float64: true,
+    exact_division: true,
+    any_angle: true,
+    slow_doubles: false,
+    fast_math: false,
+};
 
 /// `run` takes a pass's name and its input, and gives the programs that it makes. There is nearly always one of each.
 pub fn check_folder(folder: &str, run: impl Fn(&str, &[Program]) -> Vec<Program>) {

@@ -133,7 +133,7 @@ impl CpuKernel {
                     },
                 },
                 BufferKind::Table(bytes, _) => bytes.as_ptr(),
-                BufferKind::Shared | BufferKind::Private => std::ptr::null(),
+                _ => std::ptr::null(),
             });
         }
         let (results, changed) = call.outputs.split_at_mut(self.interface().outputs.len());

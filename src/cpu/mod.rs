@@ -83,11 +83,22 @@ fn second_cache_bytes() -> usize {
 
 impl Engine for CpuEngine {
     fn features(&self) -> Features {
-        Features { mul_add: self.target.mul_add(), float64: true, exact_division: true, any_angle: true }
+        Features {
+            mul_add: self.target.mul_add(),
+            float64: true,
+            exact_division: true,
+            any_angle: true,
+            slow_doubles: false,
+            fast_math: false,
+        }
     }
 
     fn limits(&self) -> Vec<(&'static str, usize)> {
         vec![("threads", pool::thread_count()), ("vectorBits", 32 * self.target.vector_lanes())]
+    }
+
+    fn fuses_steps(&self) -> bool {
+        true
     }
 
     fn cache_bytes(&self) -> Option<usize> {

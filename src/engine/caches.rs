@@ -36,36 +36,38 @@ impl<T> Once<T> {
 }
 
 /// Freed buffers, kept because a loop is about to ask for the same sizes again.
-pub struct Spares<T>(Vec<(usize, T)>);
+pub struct Spares<T> {
+    buffers: Vec<(usize, T)>,
+    pub most_bytes: usize,
+}
 
 impl<T> Spares<T> {
-    const MAX_BYTES: usize = 128 << 20;
     const MAX_COUNT: usize = 32;
 
     #[expect(clippy::new_without_default, reason = "statics need a const constructor")]
     pub const fn new() -> Self {
-        Spares(Vec::new())
+        Spares { buffers: Vec::new(), most_bytes: 128 << 20 }
     }
 
     pub fn take(&mut self, bytes: usize) -> Option<T> {
-        let index = self.0.iter().rposition(|(size, _)| *size == bytes)?;
-        Some(self.0.remove(index).1)
+        let index = self.buffers.iter().rposition(|(size, _)| *size == bytes)?;
+        Some(self.buffers.remove(index).1)
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|(size, _)| size).sum()
+        self.buffers.iter().map(|(size, _)| size).sum()
     }
 
     pub fn take_all(&mut self) -> Vec<T> {
-        self.0.drain(..).map(|(_, buffer)| buffer).collect()
+        self.buffers.drain(..).map(|(_, buffer)| buffer).collect()
     }
 
     /// Gives the oldest buffers, which no longer fit.
     pub fn put(&mut self, bytes: usize, buffer: T) -> Vec<T> {
-        self.0.push((bytes, buffer));
+        self.buffers.push((bytes, buffer));
         let mut evicted = Vec::new();
-        while self.0.len() > Self::MAX_COUNT || self.bytes() > Self::MAX_BYTES {
-            evicted.push(self.0.remove(0).1);
+        while self.buffers.len() > Self::MAX_COUNT || self.bytes() > self.most_bytes {
+            evicted.push(self.buffers.remove(0).1);
         }
         evicted
     }

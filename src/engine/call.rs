@@ -84,7 +84,7 @@ impl Call<'_, '_> {
                     let bytes = self.bytes_of(buffer)?;
                     destinations.next().is_some_and(|destination| destination.holds(bytes, 4))
                 }
-                BufferKind::Table(..) | BufferKind::Private => true,
+                _ => true,
             };
         }
         Ok(fits && destinations.next().is_none())

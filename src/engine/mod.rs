@@ -15,6 +15,7 @@ pub use stop::Stop;
 use crate::compiler::Features;
 use crate::compiler::analysis::{Footprints, LOOP_LIMIT};
 use crate::compiler::ir::{BufferId, Constant, Interface, Program, Scalar, Trap};
+use crate::compiler::shader::Quirks;
 use crate::error::{Code, Error, Result};
 use std::any::Any;
 use std::borrow::Cow;
@@ -60,7 +61,28 @@ pub trait Engine: Send + Sync {
         Vec::new()
     }
 
-    /// The cache that each of its threads has, if a pipeline's steps should be fused and grouped to stay in it.
+    /// What its driver gets wrong.
+    fn quirks(&self) -> Attempt<Quirks> {
+        Ok(Quirks::NONE)
+    }
+
+    /// Why another engine had better run `program`, though this one can.
+    fn objection(&self, _: &Program) -> Attempt<Option<String>> {
+        Ok(None)
+    }
+
+    /// Whether a pipeline's steps should be fused for it.
+    fn fuses_steps(&self) -> bool {
+        false
+    }
+
+    /// Does `work`, which allocates and runs programs. An engine that has a thread of its own does it there, if
+    /// `most_work` is brief, and so saves a trip for each of those. `work` must not wait for another thread.
+    fn in_one_trip(&self, _most_work: f64, work: &mut (dyn FnMut() + Send)) {
+        work()
+    }
+
+    /// The cache that each of its threads has, if a pipeline's steps should run in bands that stay in it.
     fn cache_bytes(&self) -> Option<usize> {
         None
     }

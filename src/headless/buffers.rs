@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::thread::{Garbage, GlThread};
 use crate::compiler::ir::Element;
-use crate::engine::{Attempt, Failure, Input, Storage};
+use crate::engine::{Attempt, Failure, Input, Stop, Storage};
 use crate::error::{Code, Result};
 use glow::HasContext;
 use std::sync::Arc;
@@ -11,6 +11,9 @@ use std::sync::atomic::Ordering;
 
 /// The binding point for transfers, which no shader sees.
 const TRANSFER: u32 = glow::COPY_WRITE_BUFFER;
+
+/// Larger results come back in pieces of this size.
+const MOST_STAGED: usize = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -32,26 +35,27 @@ impl Buffer {
 impl Context {
     pub fn acquire(&mut self, bytes: usize) -> Result<Buffer> {
         let capacity = bytes.max(8).next_multiple_of(4);
-        let name = self.spares.take(capacity).map_or_else(|| self.create(capacity), Ok).or_else(|_| {
-            let spares = self.spares.take_all();
-            self.delete(spares);
-            self.create(capacity)
-        })?;
+        let name =
+            self.spares.take(capacity).map_or_else(|| self.create(capacity, glow::DYNAMIC_COPY), Ok).or_else(|_| {
+                let spares = self.spares.take_all();
+                self.delete(spares);
+                self.create(capacity, glow::DYNAMIC_COPY)
+            })?;
         Ok(Buffer { name, capacity, generation: self.generation })
     }
 
-    fn create(&self, capacity: usize) -> Result<glow::Buffer> {
+    fn create(&self, capacity: usize, usage: u32) -> Result<glow::Buffer> {
         // SAFETY: the context is current, and no memory of ours is passed.
         unsafe {
             let name = self.gl.create_buffer();
             self.gl.bind_buffer(TRANSFER, name.clone().ok());
-            self.gl.buffer_data_size(TRANSFER, capacity as i32, glow::DYNAMIC_COPY);
+            self.gl.buffer_data_size(TRANSFER, capacity as i32, usage);
             self.check(&format!("allocating {capacity} bytes")).inspect_err(|_| self.delete(name.clone()))?;
             name.map_err(|message| Code::Device.error(message))
         }
     }
 
-    fn delete(&self, names: impl IntoIterator<Item = glow::Buffer>) {
+    pub fn delete(&self, names: impl IntoIterator<Item = glow::Buffer>) {
         // SAFETY: the context is current, and nothing else holds these buffers.
         names.into_iter().for_each(|name| unsafe { self.gl.delete_buffer(name) });
     }
@@ -61,6 +65,11 @@ impl Context {
             let evicted = self.spares.put(buffer.capacity, buffer.name);
             self.delete(evicted);
         }
+    }
+
+    pub fn bind_stored(&self, point: u32, buffer: Buffer) {
+        // SAFETY: the context is current, and the buffer is one of its own.
+        unsafe { self.gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, Some(buffer.name)) }
     }
 
     /// Shows `buffer` through the buffer texture of `unit`.
@@ -93,32 +102,46 @@ impl Context {
         }
     }
 
-    fn copy(&self, from: Buffer, to: Buffer) {
+    /// Leaves `to` bound for transfers.
+    fn copy(&self, from: Buffer, start: usize, to: glow::Buffer, bytes: usize) {
         // SAFETY: the context is current, and both buffers are its own.
         unsafe {
             self.gl.bind_buffer(glow::COPY_READ_BUFFER, Some(from.name));
-            self.gl.bind_buffer(TRANSFER, Some(to.name));
-            self.gl.copy_buffer_sub_data(glow::COPY_READ_BUFFER, TRANSFER, 0, 0, to.capacity as i32);
+            self.gl.bind_buffer(TRANSFER, Some(to));
+            self.gl.copy_buffer_sub_data(glow::COPY_READ_BUFFER, TRANSFER, start as i32, 0, bytes as i32);
         }
     }
 
-    pub fn read(&self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: the context is current, and a mapping that succeeds has the whole buffer, which
-        // is no shorter than `bytes`. GL refuses to map nothing, so it is not just `bytes` that is mapped.
-        let is_intact = unsafe {
-            self.gl.bind_buffer(TRANSFER, Some(buffer.name));
-            let mapped = self.gl.map_buffer_range(TRANSFER, 0, buffer.capacity as i32, glow::MAP_READ_BIT);
-            !mapped.is_null() && {
-                bytes.copy_from_slice(&std::slice::from_raw_parts(mapped, buffer.capacity)[..bytes.len()]);
-                self.extras.unmap_buffer.is_some_and(|unmap| unmap(TRANSFER) != 0)
+    fn staging(&mut self, bytes: usize) -> Result<glow::Buffer> {
+        let too_small = self.staging.take_if(|(_, size)| *size < bytes);
+        self.delete(too_small.map(|(name, _)| name));
+        let size = bytes.next_power_of_two();
+        let (name, size) =
+            self.staging.map_or_else(|| self.create(size, glow::STREAM_READ).map(|name| (name, size)), Ok)?;
+        Ok(self.staging.insert((name, size)).0)
+    }
+
+    /// NVIDIA's driver moves a buffer to the host's memory once it has been mapped, and kernels then read it
+    /// over the bus. So only a copy is ever mapped.
+    pub fn read(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
+        self.drain(&Stop::default())?;
+        for (index, piece) in bytes.chunks_mut(MOST_STAGED).enumerate() {
+            let staging = self.staging(piece.len())?;
+            self.copy(buffer, index * MOST_STAGED, staging, piece.len());
+            // SAFETY: the context is current, and a mapping that succeeds has the length that was asked for.
+            let is_intact = unsafe {
+                let mapped = self.gl.map_buffer_range(TRANSFER, 0, piece.len() as i32, glow::MAP_READ_BIT);
+                !mapped.is_null() && {
+                    piece.copy_from_slice(std::slice::from_raw_parts(mapped, piece.len()));
+                    self.extras.unmap_buffer.is_some_and(|unmap| unmap(TRANSFER) != 0)
+                }
+            };
+            self.check("reading a result")?;
+            if !is_intact {
+                return Err(Code::Device.error("the GL driver could not map a result, or lost it meanwhile"));
             }
-        };
-        self.check("reading a result")?;
-        if is_intact {
-            Ok(())
-        } else {
-            Err(Code::Device.error("the GL driver could not map a result, or lost it meanwhile"))
         }
+        Ok(())
     }
 }
 
@@ -142,11 +165,14 @@ impl GlStorage {
             .map(|storage| storage.buffer)
     }
 
-    fn with_buffer(&self, work: impl FnOnce(&Context, Buffer) -> Result<()> + Send) -> Result<()> {
+    fn with_buffer(&self, work: impl FnOnce(&mut Context, Buffer) -> Result<()> + Send) -> Result<()> {
         // There may be no context left to ask.
         self.buffer.check_alive(self.thread.generation.load(Ordering::SeqCst))?;
         self.thread
-            .run(|context| Ok(work(context, self.buffer.check_alive(context.generation)?)?))
+            .run(|context| {
+                let buffer = self.buffer.check_alive(context.generation)?;
+                Ok(work(context, buffer)?)
+            })
             .map_err(Failure::into_error)
     }
 }
@@ -165,7 +191,7 @@ impl Storage for GlStorage {
         let bytes = if resident.is_some() { Default::default() } else { source.to_host()? };
         self.with_buffer(|context, buffer| {
             match resident {
-                Some(from) => context.copy(from.check_alive(context.generation)?, buffer),
+                Some(from) => context.copy(from.check_alive(context.generation)?, 0, buffer.name, buffer.capacity),
                 None => context.write(buffer, &bytes),
             }
             context.check("filling a texture")

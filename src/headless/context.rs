@@ -1,5 +1,6 @@
 //! A context that is current, and its errors.
 
+use super::queue::Jobs;
 use crate::engine::Spares;
 use crate::error::{Code, Error, Result};
 use glow::HasContext;
@@ -30,6 +31,9 @@ pub struct Context {
     /// One buffer texture for each unit.
     pub views: Vec<glow::Texture>,
     pub spares: Spares<glow::Buffer>,
+    /// What results are read through, with its size.
+    pub staging: Option<(glow::Buffer, usize)>,
+    pub jobs: Jobs,
     /// Dropping it destroys the EGL context.
     _handle: Box<dyn Any>,
 }
@@ -54,8 +58,18 @@ impl Context {
                 unmap_buffer: std::mem::transmute(address(c"glUnmapBuffer")),
                 reset_status: std::mem::transmute(reset_status),
             };
-            let (views, spares) = (Vec::new(), Spares::new());
-            Context { gl, extras, generation: 0, is_lost: Cell::new(false), views, spares, _handle: Box::new(handle) }
+            let (views, spares, jobs) = (Vec::new(), Spares::new(), Jobs::new());
+            Context {
+                gl,
+                extras,
+                generation: 0,
+                is_lost: Cell::new(false),
+                views,
+                spares,
+                staging: None,
+                jobs,
+                _handle: Box::new(handle),
+            }
         }
     }
 

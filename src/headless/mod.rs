@@ -8,22 +8,30 @@ mod capabilities;
 mod context;
 #[cfg(not(target_vendor = "apple"))]
 mod devices;
+#[cfg(unix)]
+mod exit;
+mod identity;
 mod kernel;
+mod probe;
 mod program;
+mod queue;
+mod run;
 mod slices;
 mod surfaceless;
 mod thread;
 
 pub use capabilities::Capabilities;
+pub use identity::Identity;
 
-use crate::compiler::ir::Program;
-use crate::compiler::{Features, MulAdd, glsl};
-use crate::engine::{Attempt, Engine, Executable, Failure, Storage};
+use crate::compiler::ir::{Element, Program, Reduction, Scalar};
+use crate::compiler::shader::{self, Quirks, Target};
+use crate::compiler::{Features, MulAdd, with_deep_stack};
+use crate::engine::{Attempt, Engine, Executable, Failure, Storage, lock};
 use buffers::GlStorage;
 use context::{Api, Context};
 use kernel::GlKernel;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, OnceLock};
 use thread::GlThread;
 
 pub const INSTALL_HINT: &str = "Install your GPU's driver with its EGL library, or Mesa for software GL \
@@ -32,8 +40,9 @@ pub const INSTALL_HINT: &str = "Install your GPU's driver with its EGL library, 
 type Connect = dyn Fn(Api) -> Result<Context, String> + Send + Sync;
 
 /// A way to make a context. Listing these is cheap; opening one loads its driver.
+#[derive(Clone)]
 pub struct Adapter {
-    pub is_surely_software: bool,
+    pub identity: Identity,
     connect: Arc<Connect>,
 }
 
@@ -42,7 +51,12 @@ pub fn adapters() -> Result<Vec<Adapter>, String> {
     let library = std::env::var_os("GPURS_LIBEGL").filter(|path| !path.is_empty());
     #[cfg(not(target_vendor = "apple"))]
     if let Some(adapters) = library.is_none().then(devices::adapters).filter(|adapters| !adapters.is_empty()) {
-        return Ok(adapters);
+        let (identities, list): (Vec<_>, _) =
+            (adapters.iter().map(|adapter| &adapter.identity).collect(), std::env::var("CUDA_VISIBLE_DEVICES").ok());
+        return Ok(identity::visible(&identities, list.as_deref())
+            .into_iter()
+            .map(|position| adapters[position].clone())
+            .collect());
     }
     surfaceless::adapter(library).map(|adapter| vec![adapter])
 }
@@ -57,59 +71,112 @@ impl Adapter {
             false => with_api(Api::Desktop)
                 .or_else(|first| with_api(Api::Es).map_err(|second| format!("GL 4.3: {first}; ES 3.1: {second}"))),
         };
-        GlThread::start(Box::new(connect)).map(|thread| GlEngine(Arc::new(thread)))
+        let thread = Arc::new(GlThread::start(Box::new(connect))?);
+        #[cfg(unix)]
+        exit::close_at_exit(&thread);
+        Ok(GlEngine(Arc::new(State { thread, quirks: Default::default(), finishers: Mutex::default() })))
     }
 }
 
-pub struct GlEngine(Arc<GlThread>);
+#[derive(Clone)]
+pub struct GlEngine(Arc<State>);
+
+struct State {
+    thread: Arc<GlThread>,
+    /// Without those of doubles, and with them. Each is found when a kernel first needs it.
+    quirks: [OnceLock<Quirks>; 2],
+    finishers: Mutex<Vec<Arc<GlKernel>>>,
+}
 
 impl GlEngine {
     pub fn capabilities(&self) -> &Capabilities {
-        &self.0.capabilities
+        &self.thread().capabilities
+    }
+
+    fn thread(&self) -> &Arc<GlThread> {
+        &self.0.thread
+    }
+
+    fn probed(&self, with_doubles: bool) -> Attempt<Quirks> {
+        let known = &self.0.quirks[usize::from(with_doubles)];
+        if let Some(quirks) = known.get() {
+            return Ok(*quirks);
+        }
+        let found = match with_doubles.then(|| self.probed(false)).transpose()? {
+            None => self.thread().run(|context| probe::common(context, self.capabilities().is_es))?,
+            Some(common) => self.thread().run(|context| probe::with_doubles(context, common))?,
+        };
+        Ok(*known.get_or_init(|| found))
+    }
+
+    fn target_for(&self, program: &Program) -> Attempt<Target> {
+        let Capabilities { is_es, is_software, max_group_size, samplers, .. } = *self.capabilities();
+        let is_double = |value| program.scalar(value) == Scalar::F64;
+        let has_doubles =
+            program.computed().into_iter().chain(program.params(Program::ROOT).iter().copied()).any(is_double);
+        if has_doubles && is_es {
+            return Err(Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into()));
+        }
+        Ok(Target { has_fast_groups: !is_software, max_group_size, samplers, quirks: self.probed(has_doubles)? })
+    }
+
+    fn finisher(&self, how: Reduction, element: Element) -> Attempt<Arc<GlKernel>> {
+        let is_it = |kernel: &&Arc<GlKernel>| {
+            let output = kernel.program.interface.outputs[0];
+            output.reduce == Some(how) && output.element == element
+        };
+        if let Some(known) = lock(&self.0.finishers).iter().find(is_it) {
+            return Ok(known.clone());
+        }
+        // The lock is not held meanwhile, since the GL thread may want it.
+        let made = with_deep_stack(|| GlKernel::new(self.clone(), shader::finisher(how, element)))?;
+        Ok(lock(&self.0.finishers).push_mut(Arc::new(made)).clone())
     }
 }
 
 impl Engine for GlEngine {
     fn features(&self) -> Features {
+        let float64 = !self.capabilities().is_es;
         Features {
             mul_add: MulAdd::Loose,
-            float64: !self.capabilities().target.is_es,
+            float64,
             exact_division: false,
             any_angle: false,
+            slow_doubles: true,
+            fast_math: true,
         }
     }
 
     fn limits(&self) -> Vec<(&'static str, usize)> {
-        let Capabilities { max_buffer_bytes, max_bindings, target, .. } = self.capabilities();
-        let loops = target.loop_budget.map(|_| ("loopIterations", usize::from(u16::MAX)));
-        [("bufferBytes", *max_buffer_bytes), ("buffers", *max_bindings)].into_iter().chain(loops).collect()
+        let Capabilities { max_buffer_bytes, max_bindings, .. } = *self.capabilities();
+        vec![("bufferBytes", max_buffer_bytes), ("buffers", max_bindings)]
+    }
+
+    fn quirks(&self) -> Attempt<Quirks> {
+        self.probed(!self.capabilities().is_es)
+    }
+
+    fn objection(&self, program: &Program) -> Attempt<Option<String>> {
+        Ok(self.probed(false)?.slow_compile(program).filter(|_| program.interface.natives.is_empty()))
+    }
+
+    fn fuses_steps(&self) -> bool {
+        true
+    }
+
+    fn in_one_trip(&self, most_work: f64, work: &mut (dyn FnMut() + Send)) {
+        if most_work <= self.capabilities().most_queued_work() { self.thread().nearby(work) } else { work() }
     }
 
     fn pooled_bytes(&self) -> usize {
-        self.0.pooled_bytes.load(Ordering::Relaxed)
+        self.thread().pooled_bytes.load(Ordering::Relaxed)
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {
-        let Capabilities { target, max_bindings, max_nesting, .. } = self.capabilities();
-        let shader = glsl::generate(&program, *target)?;
-        if shader.uses_doubles && target.is_es {
-            return Err(Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into()));
-        }
-        if shader.nesting > *max_nesting {
-            let reason =
-                format!("the kernel's branches nest {} deep; the driver's limit is {max_nesting}", shader.nesting);
-            return Err(Failure::Unsupported(reason));
-        }
-        if shader.bindings.len() > *max_bindings {
-            return Err(Failure::Unsupported(format!(
-                "the kernel needs {} buffers; the device's limit is {max_bindings}",
-                shader.bindings.len()
-            )));
-        }
-        Ok(Box::new(GlKernel::new(self.0.clone(), program, shader)?))
+        Ok(Box::new(GlKernel::new(self.clone(), program)?))
     }
 
     fn allocate(&self, bytes: usize) -> Attempt<Box<dyn Storage>> {
-        Ok(Box::new(GlStorage::new(self.0.clone(), bytes)?))
+        Ok(Box::new(GlStorage::new(self.thread().clone(), bytes)?))
     }
 }

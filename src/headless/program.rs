@@ -10,6 +10,8 @@ pub struct Linked {
     pub name: glow::Program,
     pub generation: u64,
     pub params: Option<glow::UniformLocation>,
+    /// Drivers put off much of their compiling until the first dispatch.
+    pub has_run: bool,
     /// The user's uniforms, as the program holds them now.
     uniforms: Vec<Uniform>,
 }
@@ -40,7 +42,7 @@ impl Linked {
         })?;
         // SAFETY: the context is current, and the program has just been linked.
         let params = unsafe { context.gl.get_uniform_location(name, PARAMS_UNIFORM) };
-        Ok(Linked { name, generation: context.generation, params, uniforms: Vec::new() })
+        Ok(Linked { name, generation: context.generation, params, has_run: false, uniforms: Vec::new() })
     }
 
     /// Makes it the current program, with `uniforms`.

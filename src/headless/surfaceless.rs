@@ -1,5 +1,5 @@
-//! What glutin cannot reach, through khronos-egl: Mesa's surfaceless platform, and a libEGL at a
-//! path that the user names.
+//! What glutin cannot reach, through khronos-egl: Mesa's surfaceless platform, a libEGL at a
+//! path that the user names, and an ES context that hears of resets.
 
 use super::Adapter;
 use super::context::{Api, Context};
@@ -9,16 +9,22 @@ use std::ffi::{CStr, OsString};
 use std::sync::Arc;
 
 const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
+/// Before EGL 1.5, ES had a name of its own for this attribute. Some drivers still take only that.
+const RESET_NOTIFICATION_EXT: egl::Int = 0x3138;
 const SYSTEM_LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
 
-type Egl = egl::DynamicInstance<egl::EGL1_5>;
+pub type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
-pub fn adapter(library: Option<OsString>) -> Result<Adapter, String> {
+pub fn load(library: Option<OsString>) -> Result<&'static Egl, String> {
     // SAFETY: the library is the system's EGL or the one that the user chose, and it is never unloaded.
     let loaded = unsafe { Egl::load_required_from_filename(library.unwrap_or(SYSTEM_LIBRARY.into())) };
-    let egl: &Egl = Box::leak(Box::new(loaded.map_err(|error| format!("libEGL could not be loaded ({error})"))?));
+    Ok(Box::leak(Box::new(loaded.map_err(|error| format!("libEGL could not be loaded ({error})"))?)))
+}
+
+pub fn adapter(library: Option<OsString>) -> Result<Adapter, String> {
+    let egl = load(library)?;
     Ok(Adapter {
-        is_surely_software: false,
+        identity: Default::default(),
         connect: Arc::new(|api| connect(egl, api).map_err(|error| error.to_string())),
     })
 }
@@ -43,6 +49,10 @@ fn connect(egl: &'static Egl, api: Api) -> Result<Context, Box<dyn Error>> {
         }
     };
     egl.initialize(display)?;
+    context_on(egl, display, api)
+}
+
+pub fn context_on(egl: &'static Egl, display: egl::Display, api: Api) -> Result<Context, Box<dyn Error>> {
     let (name, bit, [major, minor]) = match api {
         Api::Desktop => (egl::OPENGL_API, egl::OPENGL_BIT, [4, 3]),
         Api::Es => (egl::OPENGL_ES_API, egl::OPENGL_ES3_BIT, [3, 1]),
@@ -57,6 +67,7 @@ fn connect(egl: &'static Egl, api: Api) -> Result<Context, Box<dyn Error>> {
     };
     // Only a context that asks is told of a reset, but not every driver lets it ask.
     let context = create(&[egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET]);
+    let context = context.or_else(|_| create(&[RESET_NOTIFICATION_EXT, egl::LOSE_CONTEXT_ON_RESET]));
     let handle = Handle(egl, display, context.or_else(|_| create(&[]))?);
     egl.make_current(display, None, None, Some(handle.2))?;
     let address = |name: &CStr| {

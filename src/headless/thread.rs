@@ -3,14 +3,21 @@
 use super::buffers::Buffer;
 use super::capabilities::Capabilities;
 use super::context::Context;
-use crate::engine::{Attempt, Failure, Profile, lock};
+use crate::engine::{Attempt, Failure, Profile, Stop, lock};
+use crate::error::Code;
 use glow::HasContext;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::RefCell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::channel;
+use std::time::Duration;
 
 type Connect = Box<dyn Fn() -> Result<Context, String> + Send + Sync>;
+
+/// Freed buffers may keep one part in this many of a GPU's memory. One that does not tell is taken to have this much.
+const POOL_SHARE: usize = 4;
+const LEAST_MEMORY: usize = 2 << 30;
 
 thread_local! {
     static CONTEXT: RefCell<Option<Context>> = const { RefCell::new(None) };
@@ -23,6 +30,7 @@ pub struct GlThread {
     garbage: Mutex<Vec<(u64, Garbage)>>,
     /// The calls of `run` that are under way.
     callers: AtomicUsize,
+    is_closed: AtomicBool,
     pub generation: AtomicU64,
     pub pooled_bytes: AtomicUsize,
     pub capabilities: Capabilities,
@@ -37,8 +45,11 @@ fn open(connect: &Connect, generation: u64) -> Result<(Context, Capabilities), S
     let mut context = connect()?;
     let capabilities = Capabilities::of(&context.gl);
     // SAFETY: the context is current.
-    let views = (0..capabilities.target.samplers).map(|_| unsafe { context.gl.create_texture() });
+    let views = (0..capabilities.samplers).map(|_| unsafe { context.gl.create_texture() });
     (context.views, context.generation) = (views.collect::<Result<_, _>>()?, generation);
+    if !capabilities.is_software {
+        context.spares.most_bytes = capabilities.memory_bytes.unwrap_or(LEAST_MEMORY) / POOL_SHARE;
+    }
     context.check("starting").map_err(|error| error.message)?;
     Ok((context, capabilities))
 }
@@ -54,17 +65,37 @@ impl GlThread {
             CONTEXT.set(Some(context));
             Ok::<_, String>(capabilities)
         })?;
-        let (garbage, callers, generation, pooled_bytes) = Default::default();
-        Ok(GlThread { pool, connect, garbage, callers, generation, pooled_bytes, capabilities })
+        let (garbage, callers, is_closed, generation, pooled_bytes) = Default::default();
+        Ok(GlThread { pool, connect, garbage, callers, is_closed, generation, pooled_bytes, capabilities })
     }
 
-    /// The thread is never busy with nobody waiting for it, since the process might then exit under the driver.
+    /// Does `work` on the thread, where its calls of `run` cost no trips. Other callers wait meanwhile.
+    pub fn nearby<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        let profile = Profile::current();
+        self.pool.install(|| profile.during(work))
+    }
+
+    /// Waits for the slice that is running, and releases the context for good. A driver that hangs is left behind.
+    pub fn close(&self) {
+        const PATIENCE: Duration = Duration::from_secs(5);
+        self.is_closed.store(true, SeqCst);
+        let (done, is_done) = channel();
+        self.pool.spawn(move || {
+            if let Some(mut context) = CONTEXT.take() {
+                _ = context.drain(&Stop::default());
+            }
+            _ = done.send(());
+        });
+        _ = is_done.recv_timeout(PATIENCE);
+    }
+
     pub fn run<R: Send>(&self, work: impl FnOnce(&mut Context) -> Attempt<R> + Send) -> Attempt<R> {
         self.callers.fetch_add(1, SeqCst);
         let profile = Profile::current();
         let outcome = self.pool.install(|| {
             CONTEXT.with_borrow_mut(|held| {
                 let context = match held {
+                    _ if self.is_closed.load(SeqCst) => Err(Code::Device.error("the process is exiting"))?,
                     Some(context) => context,
                     None => held.insert(self.reopen()?),
                 };

@@ -8,20 +8,32 @@ use std::collections::BTreeMap;
 pub struct DeviceInfo {
     pub kind: String,
     pub name: String,
+    pub id: Option<String>,
     pub reason: Option<String>,
     pub has_doubles: bool,
     pub limits: BTreeMap<String, f64>,
 }
 
+#[napi(object)]
+pub struct Listing {
+    pub kind: String,
+    pub name: String,
+    pub id: Option<String>,
+}
+
+fn name_of(kind: DeviceKind) -> &'static str {
+    match kind {
+        DeviceKind::Hardware => "hardware",
+        DeviceKind::Software => "software",
+        DeviceKind::Cpu | DeviceKind::Reference => "cpu",
+    }
+}
+
 impl DeviceInfo {
     pub fn of(device: &runtime::Device, reason: Option<String>) -> Self {
-        let kind = match device.kind {
-            DeviceKind::Hardware => "hardware",
-            DeviceKind::Software => "software",
-            DeviceKind::Cpu | DeviceKind::Reference => "cpu",
-        };
+        let (kind, id) = (name_of(device.kind).into(), device.id.clone());
         let limits = device.limits().into_iter().map(|(name, limit)| (name.into(), limit as f64)).collect();
-        DeviceInfo { kind: kind.into(), name: device.name.clone(), reason, has_doubles: device.has_float64(), limits }
+        DeviceInfo { kind, name: device.name.clone(), id, reason, has_doubles: device.has_float64(), limits }
     }
 }
 
@@ -65,9 +77,21 @@ impl Device {
     }
 
     #[napi]
-    pub fn list() -> Result<Vec<DeviceInfo>, Status> {
+    pub fn list() -> Result<Vec<Listing>, Status> {
         napi::bindgen_prelude::retain_current_module_for_unload_safety();
-        guarded(|| Ok(runtime::devices().into_iter().map(|device| DeviceInfo::of(device, None)).collect()))
+        let listings = || {
+            runtime::devices().into_iter().map(|each| Listing {
+                kind: name_of(each.kind).into(),
+                name: each.name,
+                id: each.id,
+            })
+        };
+        guarded(|| Ok(listings().collect()))
+    }
+
+    #[napi]
+    pub fn quirks(&self) -> Result<Vec<&'static str>, Status> {
+        guarded(|| self.device.quirks())
     }
 
     #[napi(catch_unwind)]

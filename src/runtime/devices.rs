@@ -2,9 +2,10 @@
 
 use super::reference::Reference;
 use crate::cpu::CpuEngine;
-use crate::engine::{Attempt, Engine, Input, Phase, Storage};
+use crate::engine::{Attempt, Engine, Failure, Input, Phase, Storage};
 use crate::error::{Code, Result};
-use crate::headless::{self, Adapter, INSTALL_HINT};
+use crate::headless::{self, Adapter, Capabilities, INSTALL_HINT};
+use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +20,7 @@ pub enum DeviceKind {
 pub struct Device {
     pub kind: DeviceKind,
     pub name: String,
+    pub id: Option<String>,
     pub(super) engine: Box<dyn Engine>,
 }
 
@@ -44,16 +46,50 @@ struct Candidate {
 impl Candidate {
     fn open(&self) -> std::result::Result<&Device, &str> {
         let open = || {
-            let engine = self.adapter.open()?;
-            let capabilities = engine.capabilities();
-            let kind = if self.adapter.is_surely_software || capabilities.is_software {
-                DeviceKind::Software
-            } else {
-                DeviceKind::Hardware
-            };
-            Ok(Device { kind, name: capabilities.renderer.clone(), engine: Box::new(engine) })
+            let (engine, identity) = (self.adapter.open()?, &self.adapter.identity);
+            let Capabilities { renderer, is_software, .. } = engine.capabilities();
+            // WSL2's GPU is reached through Direct3D, from Mesa's software device.
+            let is_software = *is_software || (identity.is_mesa_software && !renderer.starts_with("D3D12"));
+            let kind = if is_software { DeviceKind::Software } else { DeviceKind::Hardware };
+            Ok(Device { kind, name: renderer.clone(), id: identity.id().map(String::from), engine: Box::new(engine) })
         };
         self.opened.get_or_init(open).as_ref().map_err(String::as_str)
+    }
+
+    /// Software drivers are slow to load, and so stay closed in a search for hardware.
+    fn may_be_hardware(&self) -> bool {
+        !self.adapter.identity.is_mesa_software || Path::new("/dev/dxg").exists()
+    }
+
+    /// A context would take memory on a GPU that may be another job's. So one that EGL can name stays closed.
+    fn listing(&'static self) -> Option<Listing> {
+        let identity = &self.adapter.identity;
+        let Some(name) = identity.name.clone().filter(|_| !identity.is_mesa_software) else {
+            return self.open().ok().map(|device| Listing { candidate: Some(self), ..Listing::of(device) });
+        };
+        Some(Listing { kind: DeviceKind::Hardware, name, id: identity.id().map(String::from), candidate: Some(self) })
+    }
+}
+
+/// A device that may not be open yet.
+pub struct Listing {
+    pub kind: DeviceKind,
+    pub name: String,
+    pub id: Option<String>,
+    /// The CPU engine has none.
+    candidate: Option<&'static Candidate>,
+}
+
+impl Listing {
+    fn of(device: &Device) -> Listing {
+        Listing { kind: device.kind, name: device.name.clone(), id: device.id.clone(), candidate: None }
+    }
+
+    fn open(&self) -> Result<&'static Device> {
+        let refused = |problem| {
+            Code::Device.error(format!("EGL could not make a context on {} ({problem}). {INSTALL_HINT}", self.name))
+        };
+        self.candidate.map_or_else(cpu, |candidate| candidate.open().map_err(refused))
     }
 }
 
@@ -63,7 +99,7 @@ static CANDIDATES: LazyLock<std::result::Result<Vec<Candidate>, String>> = LazyL
 
 impl From<CpuEngine> for Device {
     fn from(engine: CpuEngine) -> Self {
-        Device { kind: DeviceKind::Cpu, name: engine.name(), engine: Box::new(engine) }
+        Device { kind: DeviceKind::Cpu, name: engine.name(), id: None, engine: Box::new(engine) }
     }
 }
 
@@ -72,14 +108,11 @@ pub(super) fn cpu() -> Result<&'static Device> {
     CPU.as_ref().map_err(Clone::clone)
 }
 
-/// The first GL device of `kind`, or why there is none. Software drivers are slow to load, and
-/// so stay closed in a search for hardware.
+/// The first GL device of `kind`, or why there is none.
 fn find_gl(kind: DeviceKind) -> std::result::Result<&'static Device, String> {
     let mut problems = Vec::new();
-    for candidate in CANDIDATES
-        .as_ref()?
-        .iter()
-        .filter(|candidate| kind == DeviceKind::Software || !candidate.adapter.is_surely_software)
+    for candidate in
+        CANDIDATES.as_ref()?.iter().filter(|candidate| kind == DeviceKind::Software || candidate.may_be_hardware())
     {
         match candidate.open() {
             Ok(device) if device.kind == kind => return Ok(device),
@@ -88,18 +121,29 @@ fn find_gl(kind: DeviceKind) -> std::result::Result<&'static Device, String> {
         }
     }
     Err(if problems.is_empty() {
-        "EGL has only software rendering".into()
+        let hidden =
+            std::env::var("CUDA_VISIBLE_DEVICES").map(|list| format!(", with CUDA_VISIBLE_DEVICES set to \"{list}\""));
+        format!("EGL has only software rendering{}", hidden.unwrap_or_default())
     } else {
         format!("EGL could not make a context ({})", problems.join("; "))
     })
 }
 
 /// Hardware first, then software GL, then the CPU engine.
-pub fn devices() -> Vec<&'static Device> {
-    let gl = CANDIDATES.iter().flatten().filter_map(|candidate| candidate.open().ok());
-    let mut devices: Vec<&Device> = gl.chain(cpu().ok()).collect();
+pub fn devices() -> Vec<Listing> {
+    let gl = CANDIDATES.iter().flatten().filter_map(Candidate::listing);
+    let mut devices: Vec<Listing> = gl.chain(cpu().ok().map(Listing::of)).collect();
     devices.sort_by_key(|device| device.kind);
     devices
+}
+
+/// By its id, or by a part of its name. An open device has its driver's name for it, which may be longer than EGL's.
+fn find_named(text: &str) -> Option<Result<&'static Device>> {
+    let (all, is_in) = (devices(), |name: &str| name.to_lowercase().contains(&text.to_lowercase()));
+    let by_id =
+        all.iter().find(|listing| listing.candidate.is_some_and(|candidate| candidate.adapter.identity.has_id(text)));
+    let listed = by_id.or_else(|| all.iter().find(|listing| is_in(&listing.name)));
+    listed.map(Listing::open).or_else(|| all.iter().flat_map(Listing::open).find(|device| is_in(&device.name)).map(Ok))
 }
 
 /// Gives the device, and the reason if it is not a GPU.
@@ -107,6 +151,7 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     static REFERENCE: LazyLock<Device> = LazyLock::new(|| Device {
         kind: DeviceKind::Reference,
         name: "IR interpreter".into(),
+        id: None,
         engine: Box::new(Reference),
     });
     let missing =
@@ -114,8 +159,8 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
     let asked_for = |device: &'static Device| {
         (device, (device.kind != DeviceKind::Hardware).then(|| "this device was asked for".into()))
     };
-    let among_all = |found: Option<&'static Device>, wanted: String| {
-        found.map(asked_for).ok_or_else(|| {
+    let among_all = |found: Option<Result<&'static Device>>, wanted: String| {
+        found.transpose()?.map(asked_for).ok_or_else(|| {
             let names: Vec<String> =
                 devices().iter().enumerate().map(|(index, device)| format!("{index}: {}", device.name)).collect();
             Code::Device.error(format!("there is no device {wanted}. The devices are {}", names.join(", ")))
@@ -127,11 +172,8 @@ pub fn choose(request: &Request) -> Result<(&'static Device, Option<String>)> {
             Ok(asked_for(Box::leak(Box::new(CpuEngine::for_target(name, *cache_bytes)?.into()))))
         }
         Request::Reference => Ok(asked_for(&REFERENCE)),
-        Request::Index(index) => among_all(devices().get(*index).copied(), index.to_string()),
-        Request::Name(part) => {
-            let found = devices().into_iter().find(|device| device.name.to_lowercase().contains(&part.to_lowercase()));
-            among_all(found, format!("with \"{part}\" in its name"))
-        }
+        Request::Index(index) => among_all(devices().get(*index).map(Listing::open), index.to_string()),
+        Request::Name(part) => among_all(find_named(part), format!("with \"{part}\" as its id or in its name")),
         Request::Best | Request::AnyGl | Request::Hardware => match (find_gl(DeviceKind::Hardware), request) {
             (Ok(device), _) => Ok((device, None)),
             (Err(problem), Request::Hardware) => Err(missing("hardware GPU", problem)),
@@ -157,8 +199,20 @@ impl Device {
         on_host + if self.kind == DeviceKind::Cpu { 0 } else { self.engine.pooled_bytes() }
     }
 
+    /// It runs the probes, if no kernel has.
+    pub fn quirks(&self) -> Result<Vec<&'static str>> {
+        self.engine.quirks().map(|quirks| quirks.names()).map_err(Failure::into_error)
+    }
+
     pub fn has_float64(&self) -> bool {
         self.engine.features().float64
+    }
+
+    /// As `Engine::in_one_trip`.
+    pub(super) fn in_one_trip<R: Send>(&self, most_work: f64, work: impl FnOnce() -> R + Send) -> R {
+        let (mut work, mut result) = (Some(work), None);
+        self.engine.in_one_trip(most_work, &mut || result = work.take().map(|work| work()));
+        result.expect("the engine has done the work")
     }
 
     pub(super) fn copy_of(&self, source: Input) -> Attempt<Box<dyn Storage>> {

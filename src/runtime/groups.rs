@@ -54,7 +54,13 @@ impl Ahead {
 impl<'a, 'p> Run<'a, 'p> {
     pub fn run_stretch(&mut self, Stretch { kernels, end }: Stretch) -> Result<()> {
         let kernels = if kernels.len() > 1 { self.fused(kernels)? } else { kernels };
-        let mut rest = &kernels[..];
+        let device = self.stage_of(&kernels[0]).kernel.device;
+        let work =
+            kernels.iter().map(|kernel| self.steps[kernel.steps[0]].cells() as f64 * kernel.executable().most_work());
+        device.in_one_trip(work.sum(), || self.run_kernels(&kernels, end))
+    }
+
+    fn run_kernels(&mut self, mut rest: &[Ahead], end: Reason) -> Result<()> {
         while !rest.is_empty() {
             let (found, reason) = self.longest_group(rest);
             let count = found.as_ref().map_or(1, |found| found.members.len());
@@ -74,7 +80,9 @@ impl<'a, 'p> Run<'a, 'p> {
 
     /// Gives the reason why it is no longer too.
     fn longest_group<'k>(&self, kernels: &'k [Ahead]) -> (Option<Found<'k>>, Reason) {
-        let cache_bytes = self.stage_of(&kernels[0]).kernel.device.engine.cache_bytes().unwrap_or_default();
+        let Some(cache_bytes) = self.stage_of(&kernels[0]).kernel.device.engine.cache_bytes() else {
+            return (None, Reason::NoBands);
+        };
         let machine = Machine { threads: if self.may_use_threads { thread_count() } else { 1 }, cache_bytes };
         let is_small = |kernel: &Ahead| {
             machine.holds(kernel.executable().interface().outputs[0].size(self.steps[kernel.steps[0]].cells()))
@@ -130,6 +138,9 @@ impl<'a, 'p> Run<'a, 'p> {
     fn run_alone(&mut self, kernel: &Ahead) -> Result<()> {
         let selected =
             Selected { kernel: &self.stage_of(kernel).kernel, variant: kernel.variant.clone(), params: &kernel.params };
+        for (value, position) in kernel.places.iter().flatten() {
+            self.upload(*value, *position, selected.kernel.device)?;
+        }
         let memory = self.memory_of(kernel);
         self.execute(&self.steps[kernel.steps[0]], &selected, &as_inputs(&memory), kernel.result).map(drop)
     }

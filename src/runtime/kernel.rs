@@ -46,10 +46,9 @@ fn next_id() -> usize {
 
 impl Variant {
     /// For a program that has other steps inside it, and the results of `last`. No kernel ever selects it.
-    pub fn fused(last: &Variant, executable: Box<dyn Executable>) -> Variant {
+    pub fn fused(last: &Variant, source: Program, executable: Box<dyn Executable>) -> Variant {
         let (inputs, assumptions) = Default::default();
-        let (source, layout) = (last.source.clone(), last.layout.clone());
-        let executables = [Once::of(Ok(executable)), Once::of(Err("the steps were fused for one engine".into()))];
+        let (layout, executables) = (last.layout.clone(), [Once::of(Ok(executable)), Once::default()]);
         Variant { id: next_id(), inputs, assumptions, source, layout, layout_number: last.layout_number, executables }
     }
 

@@ -101,6 +101,7 @@ impl Plan<'_> {
         sources().for_each(|source| uses_left[source.value] += 1);
         let values = given.into_iter().map(|item| vec![item]).collect();
         let (stages, steps, memo, report) = (&stages[..], &steps[..], &*memo, Vec::new());
-        Run { stages, steps, memo, stop, may_use_threads, values, uses_left, wanted, report }.all_steps()
+        Run { stages, steps, memo, stop, may_use_threads, values, uses_left, wanted, report, fallback: None }
+            .all_steps()
     }
 }

@@ -10,7 +10,14 @@ pub struct Reference;
 
 impl Engine for Reference {
     fn features(&self) -> Features {
-        Features { mul_add: MulAdd::Absent, float64: true, exact_division: true, any_angle: true }
+        Features {
+            mul_add: MulAdd::Absent,
+            float64: true,
+            exact_division: true,
+            any_angle: true,
+            slow_doubles: false,
+            fast_math: false,
+        }
     }
 
     fn compile(&self, program: Program) -> Attempt<Box<dyn Executable>> {

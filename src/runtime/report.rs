@@ -18,6 +18,7 @@ pub struct Group {
 pub enum Reason {
     Returned,
     Engine,
+    NoBands,
     Small,
     OwnTimeout,
     MayFail,
@@ -40,7 +41,8 @@ impl Reason {
     pub fn text(self) -> &'static str {
         match self {
             Reason::Returned => "the pipeline returns it",
-            Reason::Engine => "only the CPU engine runs steps together",
+            Reason::Engine => "its kernel has native GLSL, or may have to run on the other engine",
+            Reason::NoBands => "computing it inside the steps that read it would be more work, or is not possible",
             Reason::Small => "it is small enough to stay in cache",
             Reason::OwnTimeout => "its kernel has a `timeout` of its own",
             Reason::MayFail => "its kernel may fail, through `checkBounds` or a loop that may never end",

@@ -5,7 +5,7 @@ use super::plan::{Contents, Delivery, Outcome, Piece, Source, Stage, Step, Wante
 use super::report::{Group, Reason};
 use super::selected::Ran;
 use super::stretch::Place;
-use super::{Memo, Selected, Target, Texture, Watch};
+use super::{Device, Memo, Selected, Target, Texture, Watch};
 use crate::compiler::InputType;
 use crate::engine::{Few, Input, Stop, lock};
 use crate::error::{Code, Result};
@@ -21,11 +21,13 @@ pub(super) struct Run<'a, 'p> {
     pub uses_left: Vec<usize>,
     pub wanted: Vec<Wanted<'a>>,
     pub report: Vec<Group>,
+    /// Why a step has run on the other engine.
+    pub fallback: Option<String>,
 }
 
 impl<'a> Run<'a, '_> {
     pub fn all_steps(mut self) -> Result<Outcome> {
-        let (mut position, mut fallback) = (0, None);
+        let mut position = 0;
         while position < self.steps.len() {
             self.stop.check()?;
             let is_last = position + 1 == self.steps.len();
@@ -36,7 +38,7 @@ impl<'a> Run<'a, '_> {
                 }
                 Err(reason) => {
                     let first_result = self.values.len();
-                    fallback = self.step(&self.steps[position])?.or(fallback);
+                    self.step(&self.steps[position])?;
                     self.finish(Group { kernels: vec![[position][..].into()], tile: None, reason }, first_result);
                     position += 1;
                 }
@@ -45,7 +47,7 @@ impl<'a> Run<'a, '_> {
         let wanted = std::mem::take(&mut self.wanted);
         let pieces = wanted.into_iter().map(|wanted| self.deliver(wanted)).collect::<Result<_>>()?;
         *lock(&self.memo.report) = Some(self.report);
-        Ok(Outcome { pieces, fallback })
+        Ok(Outcome { pieces, fallback: self.fallback })
     }
 
     /// Frees what only the group's steps needed. That goes to the engine's pool, and so is the next step's result.
@@ -93,11 +95,10 @@ impl<'a> Run<'a, '_> {
         })
     }
 
-    /// Moves the inputs that later steps need too, so that each crosses to the device once.
-    fn upload(&mut self, step: &Step, stage: &Stage) -> Result<()> {
-        for source in step.inputs.iter().filter(|source| self.uses_left[source.value] > 1) {
-            let position = self.position(source)?;
-            self.values[source.value][position].move_to(stage.kernel.device)?;
+    /// Moves an input if later steps need it too, so that it crosses to the device once.
+    pub fn upload(&mut self, value: usize, position: usize, device: &'static Device) -> Result<()> {
+        if self.steps.len() > 1 && self.uses_left[value] > 1 {
+            self.values[value][position].move_to(device)?;
         }
         Ok(())
     }
@@ -117,13 +118,10 @@ impl<'a> Run<'a, '_> {
         Ok((types, params, places))
     }
 
-    /// Gives the reason if the step fell back.
-    fn step(&mut self, step: &Step) -> Result<Option<String>> {
+    fn step(&mut self, step: &Step) -> Result<()> {
         let stage = &self.stages[step.stage];
-        if self.steps.len() > 1 {
-            self.upload(step, stage)?;
-        }
         let (types, params, places) = self.inputs_of(step)?;
+        places.iter().try_for_each(|(value, position)| self.upload(*value, *position, stage.kernel.device))?;
         let memory: Few<Memory> =
             places.iter().filter_map(|(value, position)| self.values[*value][*position].memory.clone()).collect();
         let selected = stage.kernel.select(&types, &params)?;
@@ -135,7 +133,7 @@ impl<'a> Run<'a, '_> {
         for (input, texture) in selected.layout().written.iter().zip(ran.changed) {
             self.change(places[*input], texture)?;
         }
-        Ok(ran.fallback)
+        Ok(())
     }
 
     /// Runs `selected`, and makes its results the values from `first_result` on.
@@ -149,7 +147,8 @@ impl<'a> Run<'a, '_> {
         };
         let mut numbers = vec![0f64; selected.outputs().len()];
         let mut targets = self.targets(selected, first_result, &mut numbers);
-        let ran = selected.run(inputs, &mut targets, &stage.uniforms, watch)?;
+        let mut ran = selected.run(inputs, &mut targets, &stage.uniforms, watch)?;
+        self.fallback = ran.fallback.take().or(self.fallback.take());
 
         let textures: Few<Option<Texture>> = targets.into_iter().map(Target::into_texture).collect();
         self.value_mut(first_result).clear();

@@ -4,7 +4,7 @@ use super::change::Change;
 use super::kernel::{Kernel, Variant};
 use super::layout::Layout;
 use super::{Device, DeviceKind, Texture, Watch};
-use crate::compiler::ir::{Constant, Element, Interface, Output};
+use crate::compiler::ir::{Constant, Element, Interface, Output, Program, Stage};
 use crate::compiler::{optimize, passes, with_deep_stack};
 use crate::engine::{
     Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Storage, Uniform,
@@ -64,11 +64,22 @@ impl<'a> Selected<'a> {
 
     fn compile_for(&self, device: &Device) -> Attempt<Box<dyn Executable>> {
         let source = &self.variant.source;
+        let Kernel { options, may_fall_back, .. } = self.kernel;
+        let mut features = device.engine.features();
+        features.fast_math &= options.fast_math;
         with_deep_stack(|| {
-            device.engine.compile(match device.kind {
+            let program = match device.kind {
                 DeviceKind::Reference => passes::guard_loops(source.clone()),
-                _ => optimize(source, self.kernel.options.precision, device.engine.features())?,
-            })
+                // Fused steps have been optimized for another engine already.
+                _ if source.stage == Stage::Machine => {
+                    passes::expand(&Program { stage: Stage::Typed, ..source.clone() }, features)
+                }
+                _ => optimize(source, options.precision, features)?,
+            };
+            if *may_fall_back && let Some(reason) = device.engine.objection(&program)? {
+                return Err(Failure::Unsupported(reason));
+            }
+            device.engine.compile(program)
         })
     }
 
@@ -112,8 +123,21 @@ impl<'a> Selected<'a> {
 
     /// A run that fails, or is repeated on the other engine, has changed nothing.
     pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
-        let run = |device, executable: &_| self.run_on(device, executable, inputs, targets, uniforms, watch);
+        let run = |device: &'static Device, executable: &(dyn Executable + 'static)| {
+            let (work, Watch { stop, timeout, may_use_threads, .. }) = (self.most_work(executable), watch);
+            if device.kind == DeviceKind::Cpu || watch.needs_thread(work) {
+                return self.run_on(device, executable, inputs, targets, uniforms, watch);
+            }
+            device.in_one_trip(work, || {
+                let watch = Watch { stop, timeout, is_abandoned: None, may_use_threads };
+                self.run_on(device, executable, inputs, targets, uniforms, watch)
+            })
+        };
         self.on_some_device(run).map(|(changed, fallback)| Ran { fallback, changed })
+    }
+
+    fn most_work(&self, executable: &dyn Executable) -> f64 {
+        self.params[..3].iter().product::<f64>() * executable.most_work()
     }
 
     fn run_on(
@@ -125,7 +149,7 @@ impl<'a> Selected<'a> {
         uniforms: &[Uniform],
         watch: Watch,
     ) -> Attempt<Vec<Texture>> {
-        let work = self.params[..3].iter().product::<f64>() * executable.most_work();
+        let work = self.most_work(executable);
         let mut storages = Vec::new();
         for (target, output) in targets.iter().zip(self.outputs()) {
             if let Target::Texture(_) = target {

@@ -93,7 +93,12 @@ impl Run<'_, '_> {
     fn look_at(&self, position: usize, is_first: bool) -> std::result::Result<Ahead, Reason> {
         let step = &self.steps[position];
         let stage = &self.stages[step.stage];
-        let cache_bytes = stage.kernel.device.engine.cache_bytes().ok_or(Reason::Engine)?;
+        let engine = &stage.kernel.device.engine;
+        if !engine.fuses_steps() {
+            return Err(Reason::Engine);
+        }
+        // On a GPU, even the smallest step costs a dispatch.
+        let cache_bytes = engine.cache_bytes().unwrap_or(0);
         // A small step may still lead to a large one, as the maximum of each row does.
         let is_small = |step: &Step| 4 * step.cells() < cache_bytes / LEAST_SHARE_OF_CACHE;
         if is_first && self.steps[position..].iter().take(2).all(is_small) {
@@ -109,7 +114,7 @@ impl Run<'_, '_> {
         // Each band would fetch it again from its device.
         let is_elsewhere =
             |place: &Place| matches!(self.input_at(*place), Input::Stored(storage) if storage.on_host().is_none());
-        if places.iter().any(is_elsewhere) {
+        if cache_bytes > 0 && places.iter().any(is_elsewhere) {
             return Err(Reason::InputElsewhere);
         }
         let selected = stage.kernel.select(&types, &params).map_err(|_| Reason::MayFail)?;
@@ -174,19 +179,32 @@ impl Run<'_, '_> {
             cells: self.steps[kernel.steps[0]].cells() as f64,
             passes_on: wirings[position].passes_on,
         };
+        let as_it_was = |step: usize| FusedKernel {
+            variant: kernels[step].variant.clone(),
+            steps: vec![step],
+            arrays: inputs(step).collect(),
+        };
         let compiled = |Fused { program, steps, arrays, .. }| {
             if let [only] = steps[..] {
-                return Ok(FusedKernel {
-                    variant: kernels[only].variant.clone(),
-                    steps,
-                    arrays: inputs(only).collect(),
-                });
+                return Ok(as_it_was(only));
             }
-            let executable = device.engine.compile(verified(program)?).map_err(Failure::into_error)?;
-            Ok(FusedKernel { variant: Arc::new(Variant::fused(&kernels[steps[0]].variant, executable)), steps, arrays })
+            let program = verified(program)?;
+            device.engine.objection(&program)?.map_or(Ok(()), |reason| Err(Failure::Unsupported(reason)))?;
+            let executable = device.engine.compile(program.clone())?;
+            executable
+                .program()
+                .ok_or_else(|| Failure::Unsupported("together, the steps may have to fall back".into()))?;
+            Ok(FusedKernel {
+                variant: Arc::new(Variant::fused(&kernels[steps[0]].variant, program, executable)),
+                steps,
+                arrays,
+            })
         };
-        let make =
-            || fuse(kernels.iter().enumerate().map(alone).collect()).into_iter().map(compiled).collect::<Result<_>>();
+        let make = || match fuse(kernels.iter().enumerate().map(alone).collect()).into_iter().map(compiled).collect() {
+            // Together they may need more buffers than a GL device has, say.
+            Err(Failure::Unsupported(_)) => Ok((0..kernels.len()).map(as_it_was).collect()),
+            fusion => fusion.map_err(Failure::into_error),
+        };
         let fusion: Arc<[FusedKernel]> = self.stop.while_compiling(|| with_deep_stack(make))?;
         let mut fusions = lock(&self.memo.fusions);
         if fusions.len() >= FUSIONS_PER_STEP * self.steps.len() {

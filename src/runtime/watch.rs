@@ -28,9 +28,13 @@ impl Watch<'_> {
         self.timeout.is_some() && most_work > BRIEF
     }
 
+    pub(super) fn needs_thread(&self, most_work: f64) -> bool {
+        self.may_time_out(most_work) || self.is_abandoned.is_some() && is_long(most_work)
+    }
+
     /// Work that may be long goes to another thread, so that this one is free to stop it.
     pub(super) fn over<R: Send>(&self, most_work: f64, work: impl FnOnce() -> Attempt<R> + Send) -> Attempt<R> {
-        if !(self.may_time_out(most_work) || self.is_abandoned.is_some() && is_long(most_work)) {
+        if !self.needs_thread(most_work) {
             return work();
         }
         std::thread::scope(|scope| {

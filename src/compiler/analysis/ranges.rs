@@ -175,7 +175,7 @@ impl Walk<'_> {
                     self.changed |=
                         self.round <= MAX_ROUNDS && grow(&mut self.contents[buffer.index()], needed, scalar);
                 }
-                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } | Stmt::Pack { .. } => {}
+                Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } | Stmt::Pack { .. } | Stmt::Barrier => {}
             }
         }
         let mut facts = Vec::new();
@@ -276,6 +276,10 @@ impl Walk<'_> {
                 return Fact { negative_zero: param(id).negative_zero && ty.scalar.is_float(), ..param(id) };
             }
             Op::Thread(axis) => return Fact::whole(0.0, param(ParamId::OUTPUT_SIZE[axis]).hi - 1.0),
+            Op::Invocation(axis) if let Stage::Shader(group) = self.program.stage => {
+                return Fact::whole(0.0, group[axis] as f64 - 1.0);
+            }
+            Op::WorkGroup(_) => return Fact::whole(0.0, Op::MOST_GROUPS as f64 - 1.0),
             Op::LaneIndex if let Stage::Lanes(lanes) = self.program.stage => {
                 return Fact::whole(0.0, lanes as f64 - 1.0);
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 /// A loop that may do more than this is too long to wait for.
 const LONG_LOOP: f64 = 1e5;
-/// The loops that the compiler writes with no counter are the math library's, and short.
+/// The loops that the compiler writes are the math library's, and short.
 const LIBRARY_REPEATS: f64 = 64.0;
 
 /// `of_loop` gets a loop and the work of one iteration, and gives that of all.
@@ -36,8 +36,8 @@ impl WorstCase {
     pub fn of(program: &Program) -> Self {
         let (ranges, mut long_loops) = (Ranges::of(program), FxHashSet::default());
         let work = work(program, &program.body, &mut |each, once| {
-            let unproved = if each.site.is_some() { f64::INFINITY } else { LIBRARY_REPEATS };
-            let total = once * ranges.repeats(each).map_or(unproved, |repeats| repeats.most + 1.0);
+            let most = if each.site.is_some() { f64::INFINITY } else { LIBRARY_REPEATS };
+            let total = once * ranges.repeats(each).map_or(most, |repeats| most.min(repeats.most + 1.0));
             long_loops.extend((total > LONG_LOOP).then_some(each.repeat));
             total
         });

@@ -154,6 +154,18 @@ impl Builder {
         self.push(Stmt::Write { buffer, index: index.value, value: value.value });
     }
 
+    pub fn store(&self, buffer: BufferId, offset: Term<'_>, value: Term<'_>) {
+        self.push(Stmt::Store { to: Sink::Buffer(buffer), offset: offset.value, value: value.value });
+    }
+
+    pub fn add_buffer(&self, buffer: Buffer) -> BufferId {
+        self.edit_interface(|interface| interface.add_buffer(buffer))
+    }
+
+    pub fn zero(&self, scalar: Scalar) -> Term<'_> {
+        self.constant(Constant::of(scalar, 0.0))
+    }
+
     pub fn push(&self, stmt: Stmt) {
         self.0.borrow_mut().push(stmt);
     }
@@ -205,6 +217,18 @@ impl Builder {
 
     pub fn jump_if(&self, condition: Term<'_>, label: Label, args: &[Value]) {
         self.when(condition, || self.jump(label, args));
+    }
+
+    /// Runs `body` only if `condition` holds. Unlike with `when`, what follows runs either way.
+    pub fn only_if(&self, condition: Term<'_>, body: impl FnOnce()) {
+        let done = self.label([]);
+        self.scope(done, || {
+            self.when(condition, || {
+                body();
+                self.jump(done, &[]);
+            });
+            self.jump(done, &[]);
+        });
     }
 
     /// Builds `body` and gives the values that it passes to `label`.
@@ -335,8 +359,8 @@ impl State {
 
     fn share(&mut self, value: Value) {
         let def = self.defs[value.index()];
-        let is_private = |buffer| self.interface.buffer(buffer).kind == BufferKind::Private;
-        if !matches!(def.op, Op::Get(_) | Op::Stopped) && !def.op.buffer().is_some_and(is_private) {
+        let is_written = |buffer| self.interface.buffer(buffer).kind.is_written();
+        if !matches!(def.op, Op::Get(_) | Op::Stopped) && !def.op.buffer().is_some_and(is_written) {
             self.visible.insert((def.op, def.args), value);
         }
     }

@@ -24,6 +24,8 @@ pub fn eval(op: Op, args: &[Constant]) -> Option<Constant> {
         Op::Wrap => Constant::of(Scalar::I32, x),
         Op::TopBits => ((a.bits >> low_bits(a.scalar)) as i32).into(),
         Op::FromTopBits(scalar) => Constant { scalar, bits: a.bits << low_bits(scalar) },
+        Op::LowBits => (a.bits as i32).into(),
+        Op::FromBits => Constant { scalar: Scalar::F64, bits: b.bits << 32 | a.bits },
         Op::Splat | Op::Any | Op::Rarely => a,
         Op::MulAdd if a.scalar == Scalar::F32 => {
             Constant::of(a.scalar, (x as f32).mul_add(y as f32, args[2].number() as f32).into())
@@ -80,7 +82,7 @@ fn float(op: Op, x: f64, y: f64) -> Option<f64> {
         Op::Ceil => x.ceil(),
         Op::Trunc => x.trunc(),
         Op::Nearest => x.round_ties_even(),
-        Op::Math(function) => math(function, x, y),
+        Op::Math(function) | Op::Estimate(function) => math(function, x, y),
         _ => return None,
     })
 }

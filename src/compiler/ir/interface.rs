@@ -76,6 +76,19 @@ pub enum BufferKind {
     Table(Arc<[u8]>, Fact),
     /// Each cell has its own, and writes an element before it reads it.
     Private,
+    /// Shaders: an input that is read as a buffer texture.
+    Sampled,
+    /// Shaders: memory on the device that is written too, such as a result.
+    Stored,
+    /// Shaders: each work group has its own.
+    Group,
+}
+
+impl BufferKind {
+    /// Whether two reads of one element may differ.
+    pub fn is_written(&self) -> bool {
+        matches!(self, BufferKind::Private | BufferKind::Stored | BufferKind::Group)
+    }
 }
 
 impl Buffer {

@@ -76,7 +76,7 @@ impl Cell<'_> {
                     let before = self.atomic(atomic).unwrap_or(0);
                     atomic.result.inspect(|result| self.values[result.index()] = before.into());
                 }
-                Stmt::Native { .. } | Stmt::Store { .. } | Stmt::Pack { .. } => {
+                Stmt::Native { .. } | Stmt::Store { .. } | Stmt::Pack { .. } | Stmt::Barrier => {
                     unreachable!("only one engine can run {stmt:?}")
                 }
             }
@@ -114,6 +114,9 @@ impl Cell<'_> {
     fn load(&self, id: BufferId, indices: &[Constant]) -> Option<Constant> {
         let (buffer, offset) = (self.program.interface.buffer(id), self.offset(id, indices)?);
         Some(match &buffer.kind {
+            BufferKind::Sampled | BufferKind::Stored | BufferKind::Group => {
+                unreachable!("only shaders have `{}`", buffer.name)
+            }
             BufferKind::Private => *self.private.get(&(id, offset))?,
             BufferKind::Table(bytes, _) => Constant::read(buffer.element, bytes, offset),
             BufferKind::Input | BufferKind::Shared => Constant::read(buffer.element, &self.inputs[id.index()], offset),

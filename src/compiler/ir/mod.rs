@@ -137,7 +137,7 @@ pub enum Stmt {
         value: Value,
     },
     Atomic(Atomic),
-    /// Lane IR: writes every lane with no check, from a uniform `offset` on, or each at its own.
+    /// Writes with no check. In lane IR it writes every lane, from a uniform `offset` on, or each at its own.
     Store {
         to: Sink,
         offset: Value,
@@ -148,6 +148,8 @@ pub enum Stmt {
         buffer: BufferId,
         args: [Value; 6],
     },
+    /// Shaders: waits until the whole work group is here, and shows it what each invocation has stored in its buffers.
+    Barrier,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -272,7 +274,7 @@ impl Program {
 impl Stmt {
     /// Whether it changes memory.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. } | Stmt::Pack { .. })
+        matches!(self, Stmt::Write { .. } | Stmt::Atomic(_) | Stmt::Store { .. } | Stmt::Pack { .. } | Stmt::Barrier)
     }
 
     pub fn is_users_loop(&self) -> bool {

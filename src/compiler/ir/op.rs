@@ -42,6 +42,8 @@ pub enum Op {
     /// Rounds halves to even.
     Nearest,
     Math(MathFn),
+    /// A GPU's own version of a function, as accurate as its driver makes it.
+    Estimate(MathFn),
 
     /// The bit operators also take floats, as bit patterns.
     And,
@@ -93,9 +95,21 @@ pub enum Op {
     FetchMasked(BufferId),
     /// Lane IR: consecutive elements of what `Stmt::Pack` copied from the buffer, from a uniform offset on.
     FetchPacked(BufferId),
+
+    /// Shaders: the invocation's place in its work group, along an axis.
+    Invocation(usize),
+    /// Shaders: the work group's place in the dispatch, below `MOST_GROUPS`.
+    WorkGroup(usize),
+    /// Shaders: the other 32 bits of a double.
+    LowBits,
+    /// Shaders: a double from its low and its top bits.
+    FromBits,
 }
 
 impl Op {
+    /// Along each axis of one dispatch. Every driver allows so many.
+    pub const MOST_GROUPS: usize = 65535;
+
     pub fn constant(self) -> Option<Constant> {
         match self {
             Op::Const(constant) => Some(constant),
@@ -124,8 +138,9 @@ impl Op {
                 scalar
             }
             _ if let Some(buffer) = self.buffer() => interface.buffer(buffer).element.scalar(),
-            Op::Thread(_) | Op::LaneIndex | Op::Stopped => Scalar::I32,
-            Op::Truncate | Op::Index | Op::Wrap | Op::TopBits => Scalar::I32,
+            Op::Thread(_) | Op::LaneIndex | Op::Stopped | Op::Invocation(_) | Op::WorkGroup(_) => Scalar::I32,
+            Op::FromBits => Scalar::F64,
+            Op::Truncate | Op::Index | Op::Wrap | Op::TopBits | Op::LowBits => Scalar::I32,
             Op::Select => operands[1].scalar,
             _ if self.is_comparison() => Scalar::Bool,
             _ => operands[0].scalar,
@@ -156,7 +171,7 @@ impl Op {
         match self {
             Op::Const(_) | Op::Param(..) | Op::Thread(_) | Op::Join | Op::Get(_) => 0,
             Op::Math(_) | Op::Rem => 24,
-            Op::Div | Op::Sqrt | Op::DivUnsigned | Op::RemUnsigned => 6,
+            Op::Div | Op::Sqrt | Op::Estimate(_) | Op::DivUnsigned | Op::RemUnsigned => 6,
             _ if self.buffer().is_some() => 4,
             _ => 1,
         }

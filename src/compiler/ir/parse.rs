@@ -107,12 +107,16 @@ impl<'a> Parser<'a> {
                     "source" => Stage::Source,
                     "typed" => Stage::Typed,
                     "machine" => Stage::Machine,
+                    "shader" => Stage::Shader([(); 3].map(|()| number(self.word()))),
                     _ => Stage::Lanes(number(self.word())),
                 }
             }
             "params" => self.program.interface.params = self.until("", |this| fact(this.word())),
             "input" => self.buffer_line(BufferKind::Input),
             "shared" => self.buffer_line(BufferKind::Shared),
+            "sampled" => self.buffer_line(BufferKind::Sampled),
+            "stored" => self.buffer_line(BufferKind::Stored),
+            "group" => self.buffer_line(BufferKind::Group),
             "private" | "table" => self.buffer_line(BufferKind::Private),
             "output" => {
                 let (element, _, width) = (self.named(), self.skip("x"), number(self.word()));
@@ -199,6 +203,8 @@ impl<'a> Parser<'a> {
             "thread.x" => Op::Thread(0),
             "thread.y" => Op::Thread(1),
             "thread.z" => Op::Thread(2),
+            "invocation" => Op::Invocation(number(self.word())),
+            "workgroup" => Op::WorkGroup(number(self.word())),
             "param" => Op::Param(ParamId::new(number(self.word())), result),
             "get" => Op::Get(self.local()),
             "load" => Op::Load(self.buffer()),
@@ -213,6 +219,7 @@ impl<'a> Parser<'a> {
                 self.skip("from");
                 op
             }
+            "estimate" => Op::Estimate(self.named()),
             "convert" => Op::Convert(result),
             "convertunsigned" => Op::ConvertUnsigned(result),
             "fromtopbits" => Op::FromTopBits(result),
@@ -278,6 +285,7 @@ impl<'a> Parser<'a> {
                 }
                 "write" => Stmt::Write { buffer: self.buffer(), index: self.value(), value: self.value() },
                 "atomic" => self.atomic(None),
+                "barrier" => Stmt::Barrier,
                 "pack" => Stmt::Pack { buffer: self.buffer(), args: self.operands() },
                 "store" => {
                     let to = match self.words[0].parse() {

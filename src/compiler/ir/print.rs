@@ -84,6 +84,7 @@ impl<W: Write> Printer<'_, W> {
         let Program { stage, interface, locals, .. } = self.program;
         match stage {
             Stage::Lanes(lanes) => writeln!(self.out, "stage lanes {lanes}")?,
+            Stage::Shader(group) => writeln!(self.out, "stage shader {}", listed(group))?,
             _ => writeln!(self.out, "stage {}", lowercase(stage))?,
         }
         writeln!(self.out, "params {}", listed(&interface.params))?;
@@ -144,6 +145,7 @@ impl<W: Write> Printer<'_, W> {
         match op {
             Op::Param(param, _) => format!("param {}", param.index()),
             Op::Thread(axis) => format!("thread.{}", ["x", "y", "z"][axis]),
+            Op::Invocation(axis) | Op::WorkGroup(axis) => format!("{} {axis}", lowercase(op)),
             Op::Get(local) => format!("get local{}", local.index()),
             Op::Load(buffer) => format!("load {}", name(buffer)),
             Op::Read(buffer) => format!("read {}", name(buffer)),
@@ -152,6 +154,7 @@ impl<W: Write> Printer<'_, W> {
             Op::FetchPacked(buffer) => format!("fetch {} packed from", name(buffer)),
             Op::FetchMasked(buffer) => format!("fetch {} masked from", name(buffer)),
             Op::Math(function) => lowercase(function),
+            Op::Estimate(function) => format!("estimate {}", lowercase(function)),
             _ => lowercase(op),
         }
     }
@@ -191,6 +194,7 @@ impl<W: Write> Printer<'_, W> {
                     let assigned = result.map_or_else(String::new, |result| self.typed(&[result]) + " = ");
                     format!("{assigned}atomic {} {} {}", lowercase(op), name(*buffer), self.list(args))
                 }
+                Stmt::Barrier => "barrier".into(),
                 Stmt::Pack { buffer, args } => format!("pack {} {}", name(*buffer), self.list(args)),
                 Stmt::Store { to, offset, value } => {
                     let to = match to {

@@ -14,11 +14,17 @@ pub enum Stage {
     Machine,
     /// The CPU engine's loop over a row, with this many cells in a step.
     Lanes(usize),
+    /// One invocation of a compute shader, in a work group of this size. It stores its own results.
+    Shader([usize; 3]),
 }
 
 impl Stage {
     pub fn has_lanes(self) -> bool {
         matches!(self, Stage::Lanes(_))
+    }
+
+    pub fn is_shader(self) -> bool {
+        matches!(self, Stage::Shader(_))
     }
 
     /// `operand` is the type of the first operand, if there is one.
@@ -27,8 +33,11 @@ impl Stage {
         match op {
             Op::Math(_) | Op::Rem | Op::Wrap => has_javascript_math,
             Op::Min | Op::Max => has_javascript_math || operand == Some(Scalar::I32),
+            Op::Estimate(_) => !self.has_lanes(),
             Op::Fetch(_) => !has_javascript_math,
-            Op::Thread(_) | Op::Load(_) | Op::Read(_) | Op::Rarely => !self.has_lanes(),
+            Op::Invocation(_) | Op::WorkGroup(_) | Op::LowBits | Op::FromBits => self.is_shader(),
+            Op::Thread(_) => !self.has_lanes() && !self.is_shader(),
+            Op::Load(_) | Op::Read(_) | Op::Rarely => !self.has_lanes(),
             Op::Stopped | Op::LaneIndex | Op::Splat | Op::Any => self.has_lanes(),
             Op::FetchStrided(..) | Op::FetchMasked(_) | Op::FetchPacked(_) => self.has_lanes(),
             _ => true,
@@ -38,7 +47,9 @@ impl Stage {
     pub(super) fn allows_statement(self, stmt: &Stmt) -> bool {
         match stmt {
             Stmt::Native { .. } | Stmt::Write { .. } => !self.has_lanes(),
-            Stmt::Store { .. } | Stmt::Pack { .. } => self.has_lanes(),
+            Stmt::Store { .. } => self.has_lanes() || self.is_shader(),
+            Stmt::Pack { .. } => self.has_lanes(),
+            Stmt::Barrier => self.is_shader(),
             _ => true,
         }
     }

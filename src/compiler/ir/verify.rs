@@ -97,6 +97,7 @@ impl Verifier<'_> {
                     args.iter().try_for_each(|arg| self.assignable(*arg, Scalar::I32.into()))?;
                     &[]
                 }
+                Stmt::Barrier => &[],
                 Stmt::Store { offset, value, .. } => {
                     self.assignable(*offset, WORDS)?;
                     self.used(*value)?;
@@ -133,7 +134,10 @@ impl Verifier<'_> {
         let valid = match def.op {
             Op::Const(_) | Op::Join => false,
             Op::Param(param, _) => param.index() < interface.params.len(),
-            Op::Thread(_) | Op::Get(_) | Op::LaneIndex | Op::Stopped => types.is_empty(),
+            Op::Thread(_) | Op::Get(_) | Op::LaneIndex | Op::Stopped | Op::Invocation(_) | Op::WorkGroup(_) => {
+                types.is_empty()
+            }
+            Op::LowBits => types == [Scalar::F64],
             Op::Load(buffer) => all(interface.buffer(buffer).extents.len(), int),
             Op::Read(buffer) => self.buffer(buffer, BufferKind::Private).is_ok() && all(1, int),
             Op::FetchPacked(_) => all(1, int),
@@ -142,13 +146,13 @@ impl Verifier<'_> {
             Op::Neg | Op::Abs | Op::Convert(_) => all(1, number),
             Op::Div | Op::Rem | Op::Lesser | Op::Greater => all(2, float),
             Op::MulAdd => all(3, float),
-            Op::Math(function) => all(function.arity(), float),
+            Op::Math(function) | Op::Estimate(function) => all(function.arity(), float),
             Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Nearest => all(1, float),
             Op::Truncate | Op::Index | Op::Wrap | Op::TopBits => all(1, float),
             Op::And | Op::Or | Op::Xor => all(2, |_| true),
             Op::Not | Op::Splat => all(1, |scalar| !scalar.is_float()),
             Op::Shl | Op::Shr | Op::ShrUnsigned | Op::LtUnsigned => all(2, int),
-            Op::DivUnsigned | Op::RemUnsigned | Op::MulHigh => all(2, int),
+            Op::DivUnsigned | Op::RemUnsigned | Op::MulHigh | Op::FromBits => all(2, int),
             Op::Fetch(_) | Op::FetchStrided(..) | Op::ConvertUnsigned(_) | Op::FromTopBits(_) => all(1, int),
             Op::Select => types == [Bool, def.ty.scalar, def.ty.scalar],
             Op::Any | Op::Rarely => types == [Bool],

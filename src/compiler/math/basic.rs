@@ -36,13 +36,7 @@ impl<'b> Math<'b> {
         if let Some(divisor) = y.constant().filter(|divisor| divisor.is_power_of_two()) {
             return x * divisor.number().recip();
         }
-        // Doubles must match V8's to the bit, and only a product of whole numbers does not round.
-        let may_snap = if self.scalar == Scalar::F64 {
-            y.floor().eq(y) & x.abs().lt(2f64.powi(53))
-        } else {
-            self.b.constant(true)
-        };
-        self.snap_to_whole(x / y, |whole| may_snap & (whole * y).eq(x))
+        self.snap_to_whole(x / y, |whole| (whole * y).eq(x))
     }
 
     pub fn sqrt(self, x: Term<'b>) -> Term<'b> {
@@ -51,7 +45,8 @@ impl<'b> Math<'b> {
 
     /// Where a device only approximates, a result that should be whole must still be.
     fn snap_to_whole(self, estimate: Term<'b>, is_exact: impl FnOnce(Term<'b>) -> Term<'b>) -> Term<'b> {
-        if self.features.exact_division {
+        // A device that only approximates doubles is given none to divide.
+        if self.features.exact_division || self.scalar == Scalar::F64 {
             return estimate;
         }
         is_exact(estimate.nearest()).select(estimate.nearest(), estimate)
@@ -67,10 +62,15 @@ impl<'b> Math<'b> {
             return (dividend - (dividend * constant.number().recip()).floor() * divisor) | x.sign_bit();
         }
         let largest_digit = 2f64.powi(self.pick(11, 25));
-        let [repeat, exit] = [2, 1].map(|count| b.label(vec![self.scalar.into(); count]));
-        let init = [is_defined.select(dividend, f64::NAN).value, divisor.value];
+        let (float, zero) = (self.scalar.into(), b.constant(0).value);
+        let (repeat, exit) = (b.label([float, float, Scalar::I32.into()]), b.label([float]));
+        let init = [is_defined.select(dividend, f64::NAN).value, divisor.value, zero];
         let rest = b.repeat([repeat, exit], &init, None, |params| {
             let (rest, scaled) = (b.term(params[0]), b.term(params[1]));
+            // No operands need this many turns. A device that divides worse than its probe showed must not hang.
+            if !self.features.exact_division {
+                b.jump_if(b.term(params[2]).ge(self.pick(256, 4096)), exit, &[self.number(f64::NAN).value]);
+            }
             let ratio = rest / scaled;
             // A bias towards too large a digit, since only that error can be taken back exactly.
             let digit = (ratio + 1.0 / 512.0).floor();
@@ -81,7 +81,10 @@ impl<'b> Math<'b> {
             let rest = (is_too_long | !rest.ge(scaled)).select(rest, reduced);
             b.jump_if(!rest.ge(divisor), exit, &[rest.value]);
             let excess = self.power_of_two(self.exponent(self.clamp(ratio, 1.0, 1e37))) * (2.0 / largest_digit);
-            b.jump(repeat, &[rest.value, is_too_long.select(scaled * excess, divisor).value]);
+            b.jump(
+                repeat,
+                &[rest.value, is_too_long.select(scaled * excess, divisor).value, (b.term(params[2]) + 1).value],
+            );
         });
         b.term(rest[0]).abs() | x.sign_bit()
     }

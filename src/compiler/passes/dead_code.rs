@@ -78,7 +78,8 @@ impl Sweep<'_> {
                 | Stmt::Native { .. }
                 | Stmt::Store { .. }
                 | Stmt::Write { .. }
-                | Stmt::Pack { .. } => 0,
+                | Stmt::Pack { .. }
+                | Stmt::Barrier => 0,
                 Stmt::If(_, body) => self.block(body, depth),
                 Stmt::Scope(label, body) => {
                     self.depths[label.index()] = depth;

@@ -15,7 +15,12 @@ pub fn expand(old: &Program, features: Features) -> Program {
         }
         let math = Math::new(map.b, x.scalar(), features);
         Some(match def.op {
-            Op::Math(function) => math.call(function, x, y),
+            Op::Math(function @ (MathFn::Sin | MathFn::Cos | MathFn::Exp | MathFn::Log))
+                if features.fast_math && x.scalar() == Scalar::F32 =>
+            {
+                x.unary(Op::Estimate(function))
+            }
+            Op::Math(function) | Op::Estimate(function) => math.call(function, x, y),
             Op::Rem => math.remainder(x, y),
             Op::Min => math.min(x, y),
             Op::Max => math.max(x, y),

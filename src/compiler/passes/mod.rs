@@ -11,6 +11,7 @@ mod narrow;
 mod promote;
 mod rewrite;
 mod simplify;
+mod wide;
 
 pub use bounds::{check_bounds, checked_fetch, flat_offset};
 pub use expand::expand;

@@ -4,10 +4,14 @@
 //! each use takes the cheapest view that is still right. Views that nothing uses are dead code.
 
 use super::rewrite::{Mapping, Rewrite, rebuild};
+use super::wide::Wide;
 use crate::compiler::analysis::{Fact, Kind, Ranges, feeding, sometimes_whole};
 use crate::compiler::ir::*;
 use crate::compiler::{Features, Precision};
 use rustc_hash::FxHashMap;
+
+/// Bounds the search through a sum's operands, which may share theirs.
+const DEEPEST_SUM: usize = 4;
 
 pub fn narrow(old: &Program, precision: Precision, features: Features) -> Program {
     let ranges = Ranges::of(old);
@@ -18,8 +22,18 @@ pub fn narrow(old: &Program, precision: Precision, features: Features) -> Progra
         let real = if precision == Precision::Single { Scalar::F32 } else { Scalar::F64 };
         let stores = map.b.edit_interface(|interface| add_views_of_buffers(interface, real));
         let (sometimes_whole, has_doubles) = (sometimes_whole(old, &ranges), features.float64);
-        Narrow { map, ranges: &ranges, stores, wants_digits, sometimes_whole, numbers, real, has_doubles }
-            .block(&old.body);
+        Narrow {
+            map,
+            ranges: &ranges,
+            stores,
+            wants_digits,
+            sometimes_whole,
+            numbers,
+            real,
+            has_doubles,
+            slow_doubles: features.slow_doubles,
+        }
+        .block(&old.body);
     })
 }
 
@@ -69,6 +83,7 @@ struct Narrow<'a> {
     numbers: Vec<Option<Number<'a>>>,
     real: Scalar,
     has_doubles: bool,
+    slow_doubles: bool,
 }
 
 fn is_long_integer(fact: Fact) -> bool {
@@ -136,6 +151,22 @@ impl<'a> Narrow<'a> {
         })
     }
 
+    /// A sum of products of unsigned words, if JavaScript computes it exactly.
+    fn wide(&self, value: Value, depth: usize) -> Option<Wide<'a>> {
+        let (def, fact) = (self.map.old.def(value), self.ranges.fact(value));
+        let word = |value: Value| {
+            let fact = self.ranges.fact(value);
+            (fact.fits_32_bits() && fact.lo >= 0.0).then(|| self.number(value).low)
+        };
+        match def.op {
+            _ if let Some(word) = word(value) => Some(Wide::of(word)),
+            _ if !fact.is_integer() || depth == 0 => None,
+            Op::Mul => Some(Wide::product(word(def.args[0])?, word(def.args[1])?)),
+            Op::Add => Some(self.wide(def.args[0], depth - 1)?.plus(self.wide(def.args[1], depth - 1)?)),
+            _ => None,
+        }
+    }
+
     /// `a % b` by integer division. Only a divisor of 0 and the sign of a zero need floats.
     fn remainder(&self, dividend: Value, divisor: Value, fact: Fact) -> Option<Number<'a>> {
         let (a, b) = (self.ranges.fact(dividend), self.ranges.fact(divisor));
@@ -150,6 +181,10 @@ impl<'a> Narrow<'a> {
                 let unsigned = magnitude
                     .binary(Op::RemUnsigned, if b.includes(0.0) { modulus.unless(modulus.eq(0), 1) } else { modulus });
                 unsigned.unless(negative, -unsigned)
+            }
+            _ if self.slow_doubles && b.is_integer() && b.lo >= 0.0 && b.hi <= Wide::LARGEST_MODULUS => {
+                let modulus = self.number(divisor).low;
+                self.wide(dividend, DEEPEST_SUM)?.remainder(modulus.unless(modulus.eq(0), 1))
             }
             _ => return None,
         };

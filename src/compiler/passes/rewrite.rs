@@ -180,6 +180,7 @@ pub trait Rewrite<'a> {
                 let new = b.atomic_of(ty, *op, *buffer, args.map(|arg| self.map().get(arg)));
                 self.map().set_all(result.as_slice(), &[new.value]);
             }
+            Stmt::Barrier => b.push(Stmt::Barrier),
             Stmt::Pack { buffer, args } => {
                 b.push(Stmt::Pack { buffer: *buffer, args: args.map(|arg| self.map().get(arg).value) });
             }

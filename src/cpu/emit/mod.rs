@@ -211,7 +211,7 @@ impl<A: Assembler> Emitter<'_, A> {
                 Stmt::Store { to, offset, value } => self.store(*to, *offset, *value),
                 Stmt::Atomic(atomic) => self.atomic(atomic),
                 Stmt::Pack { buffer, args } => self.pack(*buffer, args),
-                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Write { .. } => {
+                Stmt::Set { .. } | Stmt::Native { .. } | Stmt::Write { .. } | Stmt::Barrier => {
                     unreachable!("{stmt:?} does not survive to machine code")
                 }
             }
