@@ -39,7 +39,7 @@ glTest('no storage buffer is mapped, nothing calls glFinish, and the context is 
     return [words[0], kernel('return a[x];', { output: [5000], reduce: 'sum' })(long, 0), long.toArray().at(-1)];
   });
   t.deepEqual(value, [6, 12497500, 4999999]);
-  t.deepEqual(new Set(events), new Set(['dispatch', 'wait', 'map', 'destroy']));
+  t.deepEqual([...new Set(events)].sort(), ['destroy', 'dispatch', 'map', 'wait']);
   t.is(events.at(-1), 'destroy');
 });
 
@@ -71,6 +71,19 @@ glTest(
     ]);
   },
 );
+
+glTest('a pipeline reads one status for all its steps, and still names the step that fails', async (t) => {
+  const { value } = await recorded(({ gpu, kernel, count, attempt }) => {
+    const step = kernel('return a[x + b[0]] + 1;', { output: [64], checkBounds: true });
+    const pipeline = gpu.createPipeline((a, shift) =>
+      Array.from({ length: 20 }).reduce((last) => step(last, [0]), step(a, shift)),
+    );
+    const run = (shift) => pipeline.run(new Float32Array(64), [shift])[63];
+    return [run(0), count(() => run(0)).map, attempt(() => run(1)), run(0)];
+  });
+  t.deepEqual(value.toSpliced(2, 1), [21, 2, 21], 'one read is of the result');
+  t.regex(value[2], /^GPURS_BOUNDS the index 64 .*a\[x \+ b\[0\]\]/s);
+});
 
 glTest('five element-wise steps are one dispatch, and a reduction reads back once', async (t) => {
   const { value } = await recorded(({ gpu, kernel, count }) => {

@@ -1,6 +1,7 @@
 'use strict';
 const test = require('ava');
 const { GPU } = require('../..');
+const { Device } = require('../../lib/run/device');
 
 const hasGl = GPU.isHeadlessGLSupported;
 // `fallback: false` keeps a GL test from passing on the CPU.
@@ -39,7 +40,7 @@ module.exports = {
   ENGINES,
   glTest,
   hasGl,
-  isEs: process.env.GPURS_GL_API === 'es',
+  isEs: hasGl && !Device.open('gl').hasDoubles,
   onEngines,
   onEveryMode,
   onTextureEngines,

@@ -115,8 +115,8 @@ pub enum MulAdd {
 pub struct Features {
     pub mul_add: MulAdd,
     pub float64: bool,
-    /// Whether float32 division and square roots are correctly rounded.
-    pub exact_division: bool,
+    /// Whether the math library's loops need a limit, since they end only if the device divides nearly right.
+    pub bounds_library_loops: bool,
     /// Whether float32 angles past 4e6 are reduced exactly. That takes a branch, which llvmpipe would always run.
     pub any_angle: bool,
     /// Whether 32-bit integers are much faster than doubles, as on nearly every GPU.

@@ -23,7 +23,7 @@ fn optimized(kernel: &str, inputs: &[InputType]) -> Program {
     let features = Features {
         mul_add: MulAdd::Fused,
         float64: true,
-        exact_division: true,
+        bounds_library_loops: false,
         any_angle: true,
         slow_doubles: false,
         fast_math: false,

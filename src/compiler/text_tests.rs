@@ -18,7 +18,7 @@ use std::path::Path;
 pub const FEATURES: Features = Features {
     mul_add: MulAdd::Fused,
     float64: true,
-    exact_division: true,
+    bounds_library_loops: false,
     any_angle: true,
     slow_doubles: false,
     fast_math: false,

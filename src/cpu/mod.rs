@@ -86,7 +86,7 @@ impl Engine for CpuEngine {
         Features {
             mul_add: self.target.mul_add(),
             float64: true,
-            exact_division: true,
+            bounds_library_loops: false,
             any_angle: true,
             slow_doubles: false,
             fast_math: false,

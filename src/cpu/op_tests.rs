@@ -51,7 +51,15 @@ fn check(program: &Program, inputs: &[Vec<u8>]) {
         let bytes = &mut bytemuck::cast_slice_mut(&mut results)[..cells * element.size()];
         let inputs: Vec<Input> = inputs.iter().map(|bytes| Input::Host(bytes)).collect();
         let (outputs, stop) = (&mut [Destination::Host(bytes)], &Stop::default());
-        let call = Call { params: &params, inputs: &inputs, outputs, uniforms: &[], stop, may_use_threads: false };
+        let call = Call {
+            params: &params,
+            inputs: &inputs,
+            outputs,
+            uniforms: &[],
+            stop,
+            late_status: None,
+            may_use_threads: false,
+        };
         CpuEngine { target, cache_bytes: 0 }.compile(program.clone()).unwrap().run(call).unwrap();
         for (cell, expected) in expected.iter().enumerate() {
             let actual = Constant::read(element, bytemuck::cast_slice(&results), cell);
@@ -135,7 +143,8 @@ fn every_operation_agrees_with_the_interpreter() {
         [Varying, Constant, Varying],
         [Uniform, Constant, Uniform],
     ];
-    for op in Op::iter().flat_map(variants) {
+    // Only GL has estimates.
+    for op in Op::iter().filter(|op| !matches!(op, Op::Estimate(_))).flat_map(variants) {
         assert!(!signatures(op).is_empty(), "{op:?} takes no operands");
         for (types, kinds) in signatures(op).iter().flat_map(|types| mixes.map(|kinds| (types, kinds))) {
             let program = program(NUMBERS.len(), |b| {

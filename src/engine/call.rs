@@ -1,6 +1,6 @@
 //! One run of a compiled program, and the check that keeps generated code inside its buffers.
 
-use super::{Attempt, Destination, Executable, Failure, Input, Stop, Uniform};
+use super::{Attempt, Destination, Executable, Failure, Input, LateStatus, Stop, Uniform};
 use crate::compiler::ir::{Buffer, BufferKind, Extent, Interface, ParamId};
 use crate::error::{Code, Error, Result};
 use std::ops::Range;
@@ -14,6 +14,7 @@ pub struct Call<'a, 'd> {
     pub outputs: &'a mut [Destination<'d>],
     pub uniforms: &'a [Uniform],
     pub stop: &'a Stop,
+    pub late_status: Option<&'a LateStatus>,
     pub may_use_threads: bool,
 }
 

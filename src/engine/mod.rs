@@ -4,12 +4,14 @@ mod caches;
 mod call;
 mod profile;
 mod shared;
+mod status;
 mod stop;
 
 pub use caches::{Once, Spares, lock};
 pub use call::{Call, element_count};
 pub use profile::{Phase, Profile};
 pub use shared::SharedMemory;
+pub use status::LateStatus;
 pub use stop::Stop;
 
 use crate::compiler::Features;

@@ -157,6 +157,12 @@ impl GlStorage {
         Ok(GlStorage { buffer: thread.run(|context| Ok(context.acquire(bytes)?))?, thread, bytes })
     }
 
+    pub fn holding(thread: Arc<GlThread>, bytes: &[u8]) -> Attempt<Self> {
+        let mut storage = GlStorage::new(thread, bytes.len())?;
+        storage.copy_from(Input::Host(bytes))?;
+        Ok(storage)
+    }
+
     /// The buffer of an input that is on the device of `thread` already.
     pub fn resident(input: Input, thread: &Arc<GlThread>) -> Option<Buffer> {
         input

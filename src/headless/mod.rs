@@ -140,7 +140,7 @@ impl Engine for GlEngine {
         Features {
             mul_add: MulAdd::Loose,
             float64,
-            exact_division: false,
+            bounds_library_loops: true,
             any_angle: false,
             slow_doubles: true,
             fast_math: true,

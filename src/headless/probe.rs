@@ -9,7 +9,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use glow::HasContext;
 
 /// `common.comp` has a bit for each of these.
-const FINDINGS: [&str; 7] = [
+const FINDINGS: [&str; 8] = [
+    "APPROXIMATES_DIVISION",
     "FOLDS_ZEROS",
     "IGNORES_PRECISE",
     "LOSES_LARGE_DIVISORS",
@@ -24,10 +25,14 @@ pub fn common(context: &mut Context, is_es: bool) -> Attempt<Quirks> {
     let defines: String =
         FINDINGS.iter().zip(0..).map(|(name, bit)| format!("#define {name} {}\n", 1 << bit)).collect();
     let source = format!("{}\n{defines}{}", header(is_es), include_str!("probes/common.comp"));
-    let inputs: Vec<f32> = (0..16u8).map(f32::from).chain([3e38, f32::INFINITY, f32::NAN, 2e38, 66000.0]).collect();
+    let sample = |[a, b]: [f32; 2]| [a, b, a / b, a / 41.0, a.sqrt()];
+    let samples = (2..130u8).flat_map(|index| sample([f32::from(index).ln(), f32::from(index).cbrt()]));
+    let inputs: Vec<f32> =
+        (0..16u8).map(f32::from).chain([3e38, f32::INFINITY, f32::NAN, 2e38, 66000.0]).chain(samples).collect();
     let mut results = [0u32; 8];
     run(context, &source, cast_slice(&inputs), cast_slice_mut(&mut results))?;
     let [
+        approximates_division,
         folds_zeros,
         ignores_precise,
         loses_large_divisors,
@@ -37,6 +42,7 @@ pub fn common(context: &mut Context, is_es: bool) -> Attempt<Quirks> {
         cuts_loops,
     ] = std::array::from_fn(|bit| results.iter().any(|result| result >> bit & 1 == 1));
     Ok(Quirks {
+        approximates_division,
         folds_zeros,
         ignores_precise,
         loses_large_divisors,

@@ -14,6 +14,8 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+const NO_FAILURE: &[u8] = &[0; 8];
+
 /// What one binding point gets.
 enum Source<'a> {
     Resident(Buffer),
@@ -70,7 +72,9 @@ impl<'a> Run<'_, 'a, '_> {
     fn source(&mut self, id: BufferId, binding: &Binding) -> Attempt<Source<'a>> {
         let (interface, thread) = (&self.kernel.program.interface, self.kernel.engine.thread());
         let position = match *binding {
-            Binding::Status => return Ok(Source::Upload(Cow::Borrowed(&[0; 8]))),
+            Binding::Status => {
+                return Ok(self.late_status()?.map_or(Source::Upload(Cow::Borrowed(NO_FAILURE)), Source::Resident));
+            }
             Binding::Scratch(bytes) => {
                 self.most_groups = self.slices.total().min(lock(&self.kernel.quota).most);
                 return thread.capabilities.check_size(self.most_groups * bytes).map(Source::Room);
@@ -96,6 +100,18 @@ impl<'a> Run<'_, 'a, '_> {
         })
     }
 
+    /// The plan's status, if this run may leave its own there. One that has several slices waits for each anyway.
+    fn late_status(&self) -> Attempt<Option<Buffer>> {
+        let (thread, is_one_slice) =
+            (self.kernel.engine.thread(), self.slices.total() <= lock(&self.kernel.quota).groups);
+        let Some(LateStatus(words)) = self.call.late_status.filter(|_| is_one_slice) else { return Ok(None) };
+        let mut words = lock(words);
+        if words.is_none() {
+            *words = Some(Box::new(GlStorage::holding(thread.clone(), NO_FAILURE)?));
+        }
+        Ok(words.as_deref().and_then(|words| GlStorage::resident(Input::Stored(words), thread)))
+    }
+
     /// They stay on the device for as long as its context lasts.
     fn constants(&self, bytes: &[u8]) -> Attempt<Buffer> {
         let (thread, kept) = (self.kernel.engine.thread(), &self.kernel.constants);
@@ -104,9 +120,7 @@ impl<'a> Run<'_, 'a, '_> {
             let mut kept = lock(kept);
             if kept.as_ref().is_none_or(|storage| storage.buffer.generation != thread.generation.load(Ordering::SeqCst))
             {
-                let mut storage = GlStorage::new(thread.clone(), bytes.len())?;
-                storage.copy_from(Input::Host(bytes))?;
-                *kept = Some(storage);
+                *kept = Some(GlStorage::holding(thread.clone(), bytes)?);
             }
             Ok(kept.as_ref().expect("it has just been filled").buffer)
         })
@@ -126,7 +140,11 @@ impl<'a> Run<'_, 'a, '_> {
 
         let bound = || kernel.shader.bindings.iter().map(|(_, binding)| binding).zip(&self.buffers);
         // Nothing else is worth reading if the status is bad. After a trap, the other slices would do nothing.
-        if let Some((_, status)) = bound().find(|(binding, _)| **binding == Binding::Status) {
+        let is_own = |source: &Source| matches!(source, Source::Upload(_));
+        let mut with_sources = bound().zip(&self.sources);
+        if let Some(((_, status), _)) =
+            with_sources.find(|((binding, _), source)| **binding == Binding::Status && is_own(source))
+        {
             context.drain(stop)?;
             self.check_status(context, *status)?;
         }
@@ -224,7 +242,10 @@ impl<'a> Run<'_, 'a, '_> {
             let finisher = stop.while_compiling(|| self.kernel.engine.finisher(how, element))?;
             let (params, inputs) = (&[self.slices.total() as f64, 1.0, 1.0], &[Input::Stored(outcomes)]);
             let outputs = &mut [Destination::Host(number)];
-            return run(&finisher, Call { params, inputs, outputs, uniforms: &[], stop, may_use_threads: false });
+            return run(
+                &finisher,
+                Call { params, inputs, outputs, uniforms: &[], stop, late_status: None, may_use_threads: false },
+            );
         }
         self.kernel.engine.thread().run(|context| Ok(context.drain(stop)?))?;
         let bytes = Phase::ReadingBack.time(|| Input::Stored(outcomes).to_host())?;

@@ -120,7 +120,7 @@ fn run(env: &Env, argument: impl Fn(usize) -> Option<Bytes>) -> error::Result<En
 
     let is_abandoned = || is_ending(env);
     let is_abandoned = is_worker.then_some(&is_abandoned as &dyn Fn() -> bool);
-    let watch = Watch { stop: &Stop::default(), timeout, is_abandoned, may_use_threads: true };
+    let watch = Watch { stop: &Stop::default(), timeout, is_abandoned, late_status: None, may_use_threads: true };
     let ran = selected.run(&inputs, &mut targets, &program.uniforms.borrow(), watch)?;
     for (place, target) in results.iter().zip(&mut targets) {
         if let (Place::Slot(id), Target::Texture(texture)) = (place, target) {

@@ -146,6 +146,7 @@ impl Bands<'_> {
                     outputs,
                     uniforms: &[],
                     stop,
+                    late_status: None,
                     may_use_threads: false,
                 };
                 let cells = rows.start * member.row_cells()..rows.end * member.row_cells();

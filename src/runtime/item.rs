@@ -22,6 +22,7 @@ pub struct Home {
     pub start: usize,
 }
 
+#[derive(Clone)]
 pub struct Item<'a> {
     pub ty: InputType,
     pub params: Few<f64>,

@@ -6,9 +6,9 @@
 
 use super::item::Item;
 use super::run::Run;
-use super::{Kernel, Memo, Texture, Watch};
+use super::{DeviceKind, Kernel, Memo, Texture, Watch};
 use crate::compiler::ir::ParamId;
-use crate::engine::{Failure, Stop, Uniform};
+use crate::engine::{Failure, LateStatus, Stop, Uniform};
 use crate::error::Result;
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,21 +87,67 @@ pub struct Outcome {
     pub fallback: Option<String>,
 }
 
-impl Plan<'_> {
+impl Wanted<'_> {
+    fn borrowed(&mut self) -> Wanted<'_> {
+        let delivery = match &mut self.delivery {
+            Delivery::Keep => Delivery::Keep,
+            Delivery::Copy => Delivery::Copy,
+            Delivery::Read(arrays) => Delivery::Read(arrays.iter_mut().map(|array| &mut **array).collect()),
+        };
+        Wanted { source: self.source.clone(), delivery }
+    }
+}
+
+impl<'a> Plan<'a> {
     /// `is_abandoned` is as in `Watch`.
     pub fn run(self, stop: &Stop, is_abandoned: Option<&dyn Fn() -> bool>) -> Result<Outcome> {
-        let watch = Watch { stop, timeout: self.timeout, is_abandoned, may_use_threads: self.may_use_threads };
+        let watch = Watch {
+            stop,
+            timeout: self.timeout,
+            is_abandoned,
+            late_status: None,
+            may_use_threads: self.may_use_threads,
+        };
         watch.over(f64::INFINITY, || Ok(self.run_steps(stop)?)).map_err(Failure::into_error)
     }
 
-    fn run_steps(self, stop: &Stop) -> Result<Outcome> {
-        let Plan { given, stages, steps, wanted, memo, may_use_threads, .. } = self;
+    fn run_steps(mut self, stop: &Stop) -> Result<Outcome> {
+        if self.steps.len() > 1 && self.stages.iter().any(|stage| stage.kernel.device.kind < DeviceKind::Cpu) {
+            // No step changes what the plan was given, so it can be run again.
+            let (status, given) = (LateStatus::default(), self.given.clone());
+            let outcome = self.attempt(given, stop, Some(&status));
+            stop.check()?;
+            match status.has_failed() {
+                Ok(true) => {}
+                Ok(false) => return outcome,
+                Err(error) => return outcome.and(Err(error)),
+            }
+        }
+        let given = std::mem::take(&mut self.given);
+        self.attempt(given, stop, None)
+    }
+
+    fn attempt(&mut self, given: Vec<Item<'a>>, stop: &Stop, late_status: Option<&LateStatus>) -> Result<Outcome> {
+        let (stages, steps, memo, may_use_threads) =
+            (&self.stages[..], &self.steps[..], &*self.memo, self.may_use_threads);
+        let wanted: Vec<Wanted> = self.wanted.iter_mut().map(Wanted::borrowed).collect();
         let sources = || steps.iter().flat_map(|step| &step.inputs).chain(wanted.iter().map(|wanted| &wanted.source));
         let mut uses_left = vec![0; sources().map(|source| source.value + 1).max().unwrap_or(0)];
         sources().for_each(|source| uses_left[source.value] += 1);
-        let values = given.into_iter().map(|item| vec![item]).collect();
-        let (stages, steps, memo, report) = (&stages[..], &steps[..], &*memo, Vec::new());
-        Run { stages, steps, memo, stop, may_use_threads, values, uses_left, wanted, report, fallback: None }
-            .all_steps()
+        let (values, report) = (given.into_iter().map(|item| vec![item]).collect(), Vec::new());
+        Run {
+            stages,
+            steps,
+            memo,
+            stop,
+            late_status,
+            may_use_threads,
+            values,
+            uses_left,
+            wanted,
+            report,
+            fallback: None,
+        }
+        .all_steps()
     }
 }

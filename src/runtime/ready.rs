@@ -28,7 +28,15 @@ impl Ready {
             return Ok(false);
         };
         let (outputs, stop) = (&mut [Destination::Host(result)], &Stop::default());
-        match executable.run(Call { params, inputs, outputs, uniforms: &[], stop, may_use_threads: true }) {
+        match executable.run(Call {
+            params,
+            inputs,
+            outputs,
+            uniforms: &[],
+            stop,
+            late_status: None,
+            may_use_threads: true,
+        }) {
             Ok(()) => Ok(true),
             Err(Failure::Error(error)) => Err(error),
             Err(Failure::Unsupported(_) | Failure::Unavailable(_)) => Ok(false),

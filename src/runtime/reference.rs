@@ -13,7 +13,7 @@ impl Engine for Reference {
         Features {
             mul_add: MulAdd::Absent,
             float64: true,
-            exact_division: true,
+            bounds_library_loops: false,
             any_angle: true,
             slow_doubles: false,
             fast_math: false,

@@ -7,7 +7,7 @@ use super::selected::Ran;
 use super::stretch::Place;
 use super::{Device, Memo, Selected, Target, Texture, Watch};
 use crate::compiler::InputType;
-use crate::engine::{Few, Input, Stop, lock};
+use crate::engine::{Few, Input, LateStatus, Stop, lock};
 use crate::error::{Code, Result};
 
 pub(super) struct Run<'a, 'p> {
@@ -15,6 +15,7 @@ pub(super) struct Run<'a, 'p> {
     pub steps: &'p [Step],
     pub memo: &'p Memo,
     pub stop: &'p Stop,
+    pub late_status: Option<&'p LateStatus>,
     pub may_use_threads: bool,
     /// A result that is an object has an item for each field.
     pub values: Vec<Vec<Item<'a>>>,
@@ -143,6 +144,7 @@ impl<'a> Run<'a, '_> {
             stop: self.stop,
             timeout: stage.timeout,
             is_abandoned: None,
+            late_status: self.late_status,
             may_use_threads: self.may_use_threads,
         };
         let mut numbers = vec![0f64; selected.outputs().len()];

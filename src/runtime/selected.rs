@@ -124,12 +124,12 @@ impl<'a> Selected<'a> {
     /// A run that fails, or is repeated on the other engine, has changed nothing.
     pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
         let run = |device: &'static Device, executable: &(dyn Executable + 'static)| {
-            let (work, Watch { stop, timeout, may_use_threads, .. }) = (self.most_work(executable), watch);
+            let (work, Watch { stop, timeout, late_status, may_use_threads, .. }) = (self.most_work(executable), watch);
             if device.kind == DeviceKind::Cpu || watch.needs_thread(work) {
                 return self.run_on(device, executable, inputs, targets, uniforms, watch);
             }
             device.in_one_trip(work, || {
-                let watch = Watch { stop, timeout, is_abandoned: None, may_use_threads };
+                let watch = Watch { stop, timeout, is_abandoned: None, late_status, may_use_threads };
                 self.run_on(device, executable, inputs, targets, uniforms, watch)
             })
         };
@@ -172,8 +172,9 @@ impl<'a> Selected<'a> {
         }
         changes.iter_mut().for_each(|change| outputs.push(change.destination()));
         fault.iter_mut().for_each(|fault| outputs.push(Destination::Stored(&mut **fault)));
-        let Watch { stop, may_use_threads, .. } = watch;
-        let call = Call { params: self.params, inputs, outputs: &mut outputs, uniforms, stop, may_use_threads };
+        let Watch { stop, late_status, may_use_threads, .. } = watch;
+        let call =
+            Call { params: self.params, inputs, outputs: &mut outputs, uniforms, stop, late_status, may_use_threads };
         let outcome = watch.over(work, || executable.run(call));
         drop(outputs);
         match (outcome, fault) {

@@ -1,6 +1,6 @@
 //! Stops a run that has taken too long, or that nobody waits for any more.
 
-use crate::engine::{Attempt, Profile, Stop};
+use crate::engine::{Attempt, LateStatus, Profile, Stop};
 use crate::error::Code;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -20,6 +20,7 @@ pub struct Watch<'a> {
     pub timeout: Option<Duration>,
     /// Whether the calling thread has been told to end. Only that thread may ask.
     pub is_abandoned: Option<&'a dyn Fn() -> bool>,
+    pub late_status: Option<&'a LateStatus>,
     pub may_use_threads: bool,
 }
 

@@ -36,20 +36,7 @@ impl<'b> Math<'b> {
         if let Some(divisor) = y.constant().filter(|divisor| divisor.is_power_of_two()) {
             return x * divisor.number().recip();
         }
-        self.snap_to_whole(x / y, |whole| (whole * y).eq(x))
-    }
-
-    pub fn sqrt(self, x: Term<'b>) -> Term<'b> {
-        self.snap_to_whole(x.sqrt(), |whole| (whole * whole).eq(x))
-    }
-
-    /// Where a device only approximates, a result that should be whole must still be.
-    fn snap_to_whole(self, estimate: Term<'b>, is_exact: impl FnOnce(Term<'b>) -> Term<'b>) -> Term<'b> {
-        // A device that only approximates doubles is given none to divide.
-        if self.features.exact_division || self.scalar == Scalar::F64 {
-            return estimate;
-        }
-        is_exact(estimate.nearest()).select(estimate.nearest(), estimate)
+        x / y
     }
 
     /// Exact, like JavaScript's: long division, with digits short enough to multiply exactly.
@@ -68,7 +55,7 @@ impl<'b> Math<'b> {
         let rest = b.repeat([repeat, exit], &init, None, |params| {
             let (rest, scaled) = (b.term(params[0]), b.term(params[1]));
             // No operands need this many turns. A device that divides worse than its probe showed must not hang.
-            if !self.features.exact_division {
+            if self.features.bounds_library_loops {
                 b.jump_if(b.term(params[2]).ge(self.pick(256, 4096)), exit, &[self.number(f64::NAN).value]);
             }
             let ratio = rest / scaled;
@@ -94,7 +81,7 @@ impl<'b> Math<'b> {
         let (edge, step) = (2f64.powi(self.pick(50, 450)), 2f64.powi(self.pick(90, 600)));
         let scale = |up: f64| self.number(1.0).unless(larger.lt(edge.recip()), up).unless(larger.gt(edge), up.recip());
         let (a, b) = (x * scale(step), y * scale(step));
-        let length = self.sqrt(self.mul_add(a, a, b * b)) * scale(step.recip());
+        let length = self.mul_add(a, a, b * b).sqrt() * scale(step.recip());
         length.unless(x.abs().eq(f64::INFINITY) | y.abs().eq(f64::INFINITY), f64::INFINITY)
     }
 }

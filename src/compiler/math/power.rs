@@ -51,7 +51,7 @@ impl<'b> Math<'b> {
     fn constant_power(self, x: Term<'b>, exponent: f64) -> Option<Term<'b>> {
         Some(match exponent {
             0.0 => self.number(1.0),
-            0.5 => self.sqrt(x).abs().unless(x.eq(f64::NEG_INFINITY), f64::INFINITY),
+            0.5 => x.sqrt().abs().unless(x.eq(f64::NEG_INFINITY), f64::INFINITY),
             1.0 => x,
             -1.0 => self.divide(self.number(1.0), x),
             2.0 | 4.0 => self.constant_power(x * x, exponent / 2.0)?,

@@ -38,18 +38,21 @@ impl<'b> Math<'b> {
             MulAdd::Fused => self.mul_add(x, FRAC_2_PI, whole) - whole,
             _ => (x * FRAC_2_PI).nearest(),
         };
-        let take_away = |parts: &[Term<'b>]| {
-            let next = |(angle, start): (Term<'b>, i32), count: &i32| {
-                let piece = bits(PI_OVER_FOUR, start, *count) * 2f64.powi(1 - start - count);
-                (parts.iter().fold(angle, |angle, part| self.mul_add(*part, -piece, angle)), start + count)
+        // For each piece, it takes the parts of the count that multiply it.
+        let take_away = |counts: &[&[Term<'b>]]| {
+            let next = |(angle, start): (Term<'b>, i32), (length, parts): (&i32, &&[Term<'b>])| {
+                let piece = bits(PI_OVER_FOUR, start, *length) * 2f64.powi(1 - start - length);
+                (parts.iter().fold(angle, |angle, part| self.mul_add(*part, -piece, angle)), start + length)
             };
-            pieces.iter().fold((x, 0), next).0
+            pieces.iter().zip(counts).fold((x, 0), next).0
         };
         if self.scalar == Scalar::F32 && !self.features.any_angle {
+            // In halves, even a large count multiplies the first two pieces exactly. The others are too small for that to matter.
             let Pair { hi, lo } = self.split(turns);
-            return (turns.unary(Op::Index), self.clamp(take_away(&[hi, lo]), -1.0, 1.0));
+            let angle = take_away(&[&[hi, lo], &[hi, lo], &[turns], &[turns]]);
+            return (turns.unary(Op::Index), self.clamp(angle, -1.0, 1.0));
         }
-        let angle = take_away(&[turns]);
+        let angle = take_away(&[&[turns][..]; 4]);
         let b = self.b;
         let done = b.label([self.scalar.into(); 2]);
         let results = b.scope(done, || {

@@ -26,7 +26,6 @@ pub fn expand(old: &Program, features: Features) -> Program {
             Op::Max => math.max(x, y),
             Op::Wrap => math.wrap_to_int(x),
             Op::Div => math.divide(x, y),
-            Op::Sqrt => math.sqrt(x),
             _ => return None,
         })
     });

@@ -33,9 +33,9 @@ pub fn protect(old: &Program, quirks: &Quirks) -> Program {
             (op, _) if quirks.ignores_precise && op.is_comparison() && term(0).scalar().is_float() => {
                 compare(op, term(0), term(1))
             }
-            (Op::Div, Scalar::F32) if quirks.loses_large_divisors => {
-                let scale = term(1).abs().gt(2f64.powi(125)).select(0.125.like(term(1)), 1.0);
-                (term(0) * scale) / (term(1) * scale)
+            (Op::Div, Scalar::F32) => quotient(term(0), term(1), quirks),
+            (Op::Sqrt, Scalar::F32) if quirks.approximates_division => {
+                snapped(term(0).sqrt(), |whole| (whole * whole).eq(term(0)))
             }
             (op, _) => map.b.apply(op, &args),
         };
@@ -43,6 +43,18 @@ pub fn protect(old: &Program, quirks: &Quirks) -> Program {
             def.ty.scalar.is_float() && matches!(def.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd | Op::Div);
         Some(if quirks.ignores_precise && may_regroup { hidden(result) } else { result })
     })
+}
+
+fn quotient<'b>(x: Term<'b>, y: Term<'b>, quirks: &Quirks) -> Term<'b> {
+    let is_large = if quirks.loses_large_divisors { y.abs().gt(2f64.powi(125)) } else { y.builder.constant(false) };
+    let scale = is_large.select(0.125.like(y), 1.0);
+    let estimate = (x * scale) / (y * scale);
+    if quirks.approximates_division { snapped(estimate, |whole| (whole * y).eq(x)) } else { estimate }
+}
+
+/// A result that should be whole must still be.
+fn snapped<'b>(estimate: Term<'b>, is_exact: impl FnOnce(Term<'b>) -> Term<'b>) -> Term<'b> {
+    is_exact(estimate.nearest()).select(estimate.nearest(), estimate)
 }
 
 /// Without `precise`, a driver takes `!(a < b)` for `a >= b`, and the like. `bits` makes these tests for NaN exact.

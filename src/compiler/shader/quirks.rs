@@ -14,6 +14,8 @@ pub struct Quirks {
     pub folds_zeros: bool,
     /// It regroups sums or compares as if there were no NaN, since it ignores `precise` or lacks it.
     pub ignores_precise: bool,
+    /// Its float32 quotients or roots are not correctly rounded, which GLSL allows.
+    pub approximates_division: bool,
     /// It divides by way of a reciprocal, which is 0 for a divisor past 2^126.
     pub loses_large_divisors: bool,
     /// A NaN does not stay one.
@@ -31,6 +33,7 @@ impl Quirks {
         mixes_local_arrays: false,
         folds_zeros: false,
         ignores_precise: false,
+        approximates_division: false,
         loses_large_divisors: false,
         loses_nan: false,
         rounds_doubles_wrongly: false,
@@ -60,7 +63,7 @@ impl Quirks {
         let (mut count, depth) = (0, depth(&program.body));
         program.body.visit(&mut |stmt| count += usize::from(matches!(stmt, Stmt::Loop(_))));
         (self.leaks_loop_values && (count > MOST_LOOPS || depth > DEEPEST_LOOPS)).then(|| {
-            format!("the driver would take very long to compile the kernel's {count} loops, which nest {depth} deep and count each `%` of floats")
+            format!("the driver would take very long to compile {count} loops that nest {depth} deep (each `%` of floats is a loop)")
         })
     }
 
@@ -72,6 +75,7 @@ impl Quirks {
             (self.mixes_local_arrays, "mixes up local arrays"),
             (self.folds_zeros, "folds zeros"),
             (self.ignores_precise, "ignores `precise`"),
+            (self.approximates_division, "approximates quotients"),
             (self.loses_large_divisors, "loses large divisors"),
             (self.loses_nan, "loses NaN"),
             (self.rounds_doubles_wrongly, "rounds doubles wrongly"),

@@ -52,7 +52,7 @@ fn combine<'b>(how: Reduction, a: &[Term<'b>], b: &[Term<'b>]) -> Outcome<'b> {
     let features = Features {
         mul_add: MulAdd::Absent,
         float64: false,
-        exact_division: false,
+        bounds_library_loops: true,
         any_angle: false,
         slow_doubles: true,
         fast_math: false,

@@ -5,7 +5,13 @@ use crate::compiler::text_tests::check_folder;
 
 #[test]
 fn each_pass_gives_its_text() {
-    let quirks = Quirks { folds_zeros: true, loses_large_divisors: true, mixes_local_arrays: true, ..Quirks::NONE };
+    let quirks = Quirks {
+        folds_zeros: true,
+        approximates_division: true,
+        loses_large_divisors: true,
+        mixes_local_arrays: true,
+        ..Quirks::NONE
+    };
     let target = Target { max_group_size: 4, quirks, ..Target::FLAWLESS };
     check_folder("src/compiler/shader/text_tests", |pass, inputs| {
         let (old, added) = (&inputs[0], &mut Added::new());

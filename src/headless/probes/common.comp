@@ -49,6 +49,15 @@ void main() {
   for (int index = 0; index < 16; index++) found += local_array[index] * float(index + 1);
   if (found != float(2 * own + 1)) wrong |= MIXES_LOCAL_ARRAYS;
 
+  // Each invocation has 16 samples: two numbers, their quotient, that of the first and 41, and the root of the first.
+  for (int index = 0; index < 16; index++) {
+    int first = 21 + 5 * (16 * own + index);
+    precise float a = inputs[first], by_number = a / inputs[first + 1], by_constant = a / 41.0, root = sqrt(a);
+    if (by_number != inputs[first + 2] || by_constant != inputs[first + 3] || root != inputs[first + 4]) {
+      wrong |= APPROXIMATES_DIVISION;
+    }
+  }
+
   // This spends the budget, so no other loop may follow it.
   int turns = own == 0 ? int(inputs[20]) : 0, count = 0;
   while (count < turns) count++;
