@@ -64,8 +64,10 @@ glTest('GPURS_GL_API=es gives ES shaders', async (t) => {
 
 test('a device is chosen by index or by a part of its name', (t) => {
   for (const [index, device] of GPU.devices().entries()) {
-    t.like(new GPU({ device: index }).device, device);
-    t.is(new GPU({ device: device.name.slice(0, -1).toUpperCase() }).device.name, device.name);
+    const { kind, name, id } = new GPU({ device: index }).device;
+    t.deepEqual([kind, id], [device.kind, device.id]);
+    for (const text of [name, device.name])
+      t.is(new GPU({ device: text.slice(0, -1).toUpperCase() }).device.name, name);
   }
   for (const device of [99, 'no such card'])
     t.throws(() => new GPU({ device }), { code: 'GPURS_DEVICE', message: /The devices are 0: / });

@@ -84,9 +84,22 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     lowered.program.interface.params = params.into_iter().enumerate().map(fact).collect();
 
     let mul_add = if is_es { MulAdd::Loose } else { MulAdd::Fused };
-    let features = Features { mul_add, float64: doubles || !is_es, bounds_library_loops: is_es, any_angle: !is_es, slow_doubles: is_es, fast_math: is_es };
+    let features = Features {
+        mul_add,
+        float64: doubles || !is_es,
+        bounds_library_loops: is_es,
+        any_angle: !is_es,
+        slow_doubles: is_es,
+        fast_math: is_es,
+    };
     let program = optimize(&lowered.program, options.precision, features)?;
-    let quirks = Quirks { cuts_loops: is_es, leaks_loop_values: is_es, folds_zeros: is_es, mixes_local_arrays: doubles, ..Quirks::NONE };
+    let quirks = Quirks {
+        cuts_loops: is_es,
+        leaks_loop_values: is_es,
+        folds_zeros: is_es,
+        mixes_local_arrays: doubles,
+        ..Quirks::NONE
+    };
     let target = Target { samplers: 1, quirks, ..Target::FLAWLESS };
     shader::lower(&program, &target).map(|shader| drop(glsl::print(&shader, is_es)))
 }

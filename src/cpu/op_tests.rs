@@ -132,6 +132,8 @@ fn every_operation_agrees_with_the_interpreter() {
         _ if op.buffer().is_some() => vec![],
         // The first three do not reach an engine. The vectorizer makes the others, for uniform operands and for branches.
         Op::Math(_) | Op::Rem | Op::Wrap | Op::Splat | Op::Any => vec![],
+        // Only GL has these.
+        Op::Estimate(_) | Op::Invocation(_) | Op::WorkGroup(_) | Op::LowBits | Op::FromBits => vec![],
         _ => vec![op],
     };
     let mixes = [
@@ -143,8 +145,7 @@ fn every_operation_agrees_with_the_interpreter() {
         [Varying, Constant, Varying],
         [Uniform, Constant, Uniform],
     ];
-    // Only GL has estimates.
-    for op in Op::iter().filter(|op| !matches!(op, Op::Estimate(_))).flat_map(variants) {
+    for op in Op::iter().flat_map(variants) {
         assert!(!signatures(op).is_empty(), "{op:?} takes no operands");
         for (types, kinds) in signatures(op).iter().flat_map(|types| mixes.map(|kinds| (types, kinds))) {
             let program = program(NUMBERS.len(), |b| {
