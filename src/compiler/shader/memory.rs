@@ -151,11 +151,12 @@ impl<'a> Rewrite<'a> for Memory<'a> {
                 self.store(buffer, self.map.get(index), self.map.get(value))
             }),
             Stmt::Atomic(Atomic { op, buffer, args, result }) => {
-                let done = b.label([Scalar::I32.into()]);
+                let (done, is_inside) = (b.label([Scalar::I32.into()]), self.is_inside(buffer, args[0]));
+                let [index, operand, expected] = args.map(|arg| self.map.get(arg));
+                // A constant index below 0 is an error even where it is never used.
+                let args = [is_inside.select(index, 0), operand, expected];
                 let before = b.scope(done, || {
-                    b.when(self.is_inside(buffer, args[0]), || {
-                        b.jump(done, &[b.atomic(op, buffer, args.map(|arg| self.map.get(arg))).value])
-                    });
+                    b.when(is_inside, || b.jump(done, &[b.atomic(op, buffer, args).value]));
                     b.jump(done, &[b.constant(0).value]);
                 });
                 self.map.set_all(result.as_slice(), &before);
