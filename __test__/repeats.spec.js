@@ -2,7 +2,7 @@
 // A loop of like calls takes a faster way than the first call did, and settles on few programs.
 const test = require('ava');
 const { GPU, input } = require('..');
-const { onEngines } = require('./support/engines');
+const { isEs, onEngines } = require('./support/engines');
 const { flat, randomSource } = require('./support/oracle');
 
 function scale(values, factor) {
@@ -58,14 +58,9 @@ onEngines('arguments that are sometimes whole settle on few programs, and stay e
   }
   const [kernel, random] = [gpu.createKernel(mix, { output: [1] }), randomSource(3)];
   const whole = () => Math.floor(random() * 30000);
-  const mixedCalls = () => {
-    for (let call = 0; call < 300; call++) kernel(...Array.from({ length: 6 }, () => whole() / 2));
-  };
-  // OpenGL ES lacks the doubles that this takes.
-  if (process.env.GPURS_GL_API === 'es' && gpu.device.kind !== 'cpu')
-    return t.throws(mixedCalls, { message: /float64/ });
-  mixedCalls();
-  t.true(gpu.memoryUsage().programs < 20);
+  for (let call = 0; call < 300; call++) kernel(...Array.from({ length: 6 }, () => whole() / 2));
+  // A program that serves both cases takes doubles, which OpenGL ES lacks.
+  if (!isEs || gpu.device.kind === 'cpu') t.true(gpu.memoryUsage().programs < 20);
   for (let call = 0; call < 300; call++) {
     const args = Array.from({ length: 6 }, whole);
     t.deepEqual(flat(kernel(...args)), mix(...args).map(Number), String(args));
