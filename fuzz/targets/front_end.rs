@@ -59,6 +59,7 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
         precision: if doubles { Precision::Double } else { Precision::Single },
         graphical,
         checks_bounds,
+        fast_math: is_es,
         format: Format::named(["Uint8ClampedArray", "Int16Array", "Float64Array"][text.len() % 3])
             .filter(|_| is_converted)
             .unwrap_or_default(),
@@ -103,3 +104,20 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
     let target = Target { samplers: 1, quirks, ..Target::FLAWLESS };
     shader::lower(&program, &target).map(|shader| drop(glsl::print(&shader, is_es)))
 }
+
+/// libFuzzer's hook aborts at any panic, but the front end turns swc's into syntax errors.
+fn let_swc_unwind() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("swc_ecma_parser")) {
+            abort(panic);
+        }
+    }));
+}
+
+fuzz_target!(init: let_swc_unwind(), |data: &[u8]| {
+    let Some((choices, text)) = data.split_first() else { return };
+    if let Err(error) = with_deep_stack(|| compile(*choices, &String::from_utf8_lossy(text))) {
+        assert!(!error.message.contains("a bug to report"), "{error}");
+    }
+});
