@@ -73,7 +73,9 @@ function compare(suite, { engines: wanted, only }) {
   );
 
   const rounded = (row) =>
-    Object.fromEntries(engines.map((engine) => [engine, row[engine] && Number(row[engine].toPrecision(2))]));
+    Object.fromEntries(
+      engines.filter((engine) => row[engine]).map((engine) => [engine, Number(row[engine].toPrecision(2))]),
+    );
   console.log(`${suite}: median ms for a call, on ${new GPU({ device: 'cpu' }).device.name}`);
   console.table(Object.fromEntries(names.map((name, index) => [name, rounded(rows[index])])));
   for (const [ours, peers] of SUITES[suite]) {

@@ -14,6 +14,9 @@ void main() {
   int own = int(gl_LocalInvocationID.x), wrong = 0;
   precise float zero = inputs[0], one = inputs[1], huge = inputs[16], infinity = inputs[17], nan = inputs[18];
 
+  // A loop with a constant bound would be unrolled, which takes longer to compile.
+  int sixteen = int(inputs[15]) + 1;
+
   precise float product = 0.0 * infinity, zero_over = 0.0 / zero, over_zero = one / 0.0;
   if (!is_nan(product) || !is_nan(zero_over) || floatBitsToInt(over_zero) != 0x7f800000) wrong |= FOLDS_ZEROS;
 
@@ -43,14 +46,14 @@ void main() {
   }
   if (last != float(max(2 * own, 9))) wrong |= LEAKS_LOOP_VALUES;
 
-  for (int index = 0; index < 16; index++) local_array[index] = zero;
+  for (int index = 0; index < sixteen; index++) local_array[index] = zero;
   local_array[2 * own] = one;
   float found = 0.0;
-  for (int index = 0; index < 16; index++) found += local_array[index] * float(index + 1);
+  for (int index = 0; index < sixteen; index++) found += local_array[index] * float(index + 1);
   if (found != float(2 * own + 1)) wrong |= MIXES_LOCAL_ARRAYS;
 
   // Each invocation has 16 samples: two numbers, their quotient, that of the first and 41, and the root of the first.
-  for (int index = 0; index < 16; index++) {
+  for (int index = 0; index < sixteen; index++) {
     int first = 21 + 5 * (16 * own + index);
     precise float a = inputs[first], by_number = a / inputs[first + 1], by_constant = a / 41.0, root = sqrt(a);
     if (by_number != inputs[first + 2] || by_constant != inputs[first + 3] || root != inputs[first + 4]) {
