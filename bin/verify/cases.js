@@ -119,6 +119,7 @@ function* control() {
     `${Array.from({ length: 30 }, (_, i) => `if (a[x + ${i}] === 5) return ${i};`).join(' ')} return -1;`,
     'let s = 0; for (let i = 0; i < 1000 * b + x; i++) s = (s * 31 + i) & 0xffff; return s;',
     'let s = 0; for (let i = 0; i < 3000 * b + x; i++) s = (s * 31 + i) & 0xffff; return s;',
+    `let s = 0; ${Array.from({ length: 100 }, (_, i) => `if (a[${i}] + ${i} < 3 * x) { s += a[${99 - i}];`).join(' ')}${' }'.repeat(100)} return s;`,
     `const table = [${table}]; return table[x * 11] + table[699 - x];`,
     ...[25, 600].map(
       (

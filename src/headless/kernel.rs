@@ -43,7 +43,7 @@ impl GlKernel {
         }
         let shader = shader::lower(&program, &target)?;
         let glsl::Text { source, nesting } = glsl::print(&shader, capabilities.is_es);
-        if let limit = target.quirks.deepest_nesting()
+        if let limit = target.quirks.deepest_nesting(capabilities.is_software)
             && nesting > limit
         {
             return refuse(format!("the kernel's branches nest {nesting} deep; the driver's limit is {limit}"));

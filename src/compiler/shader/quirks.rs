@@ -40,14 +40,14 @@ impl Quirks {
         divides_doubles_wrongly: false,
     };
 
-    /// Drivers that run invocations side by side under masks keep those on a stack of fixed size. Overflowing it
-    /// could crash, so no probe tries. The two quirks here give such drivers away: llvmpipe's stack has 80
-    /// places and softpipe's 32, and each uses a few itself.
-    pub fn deepest_nesting(&self) -> usize {
-        match self {
-            Quirks { mixes_local_arrays: true, .. } => 28,
-            Quirks { cuts_loops: true, .. } => 72,
-            _ => usize::MAX,
+    /// Drivers that run invocations side by side on a processor keep their masks on a stack of fixed size, and
+    /// ignore the conditions of deeper branches. Overflowing it could crash, so no probe tries. llvmpipe's has
+    /// 80 places. softpipe, which its local arrays give away, has 32. Each uses a few itself.
+    pub fn deepest_nesting(&self, is_software: bool) -> usize {
+        match is_software || self.cuts_loops {
+            _ if self.mixes_local_arrays => 28,
+            true => 72,
+            false => usize::MAX,
         }
     }
 
