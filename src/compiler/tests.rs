@@ -20,15 +20,7 @@ fn source(kernel: &str, inputs: &[InputType]) -> Program {
 }
 
 fn optimized(kernel: &str, inputs: &[InputType]) -> Program {
-    let features = Features {
-        mul_add: MulAdd::Fused,
-        float64: true,
-        bounds_library_loops: false,
-        any_angle: true,
-        slow_doubles: false,
-        fast_math: false,
-    };
-    optimize(&source(kernel, inputs), Precision::Single, features).unwrap()
+    optimize(&source(kernel, inputs), Precision::Single, text_tests::FEATURES).unwrap()
 }
 
 const PRODUCT: &str = "function (a, b) {

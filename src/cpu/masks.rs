@@ -147,7 +147,7 @@ impl<'a> Vectorizer<'a> {
         let (b, before, was_maybe_empty) = (self.map.b, self.mask(), self.masks.may_be_empty);
         let is_leaky = self.analysis.is_leaky(label);
         if self.analysis.is_divergent(label) {
-            let zero = |ty: Type| b.declare(ty, b.constant(Constant::of(ty.scalar, 0.0)));
+            let zero = |ty: Type| b.declare(ty, b.zero(ty.scalar));
             let results: Vec<Local> = self.param_types(label).into_iter().map(zero).collect();
             let (lanes, is_loop) = (zero(MASK), matches!(stmt, Stmt::Loop(_)));
             self.masks.waiting[label.index()] =

@@ -8,7 +8,6 @@ mod statements;
 use super::ir::*;
 use super::shader::Shader;
 use expressions::{buffer_name, type_name};
-use std::collections::BTreeSet;
 
 /// `uvec4[]`: each parameter as `param_words` gives it.
 pub const PARAMS_UNIFORM: &str = "gpurs_params";
@@ -47,8 +46,7 @@ pub fn print(Shader { program, bindings, .. }: &Shader, is_es: bool) -> Text {
         format!("uniform uvec4 {PARAMS_UNIFORM}[{}];", interface.params.len()),
     ];
     lines.extend(bindings.iter().enumerate().map(|(point, (id, _))| bound_buffer(*id, interface.buffer(*id), point)));
-    let mut used: BTreeSet<BufferId> =
-        program.computed().iter().filter_map(|value| program.def(*value).op.buffer()).collect();
+    let mut used = program.buffers_read();
     program.body.visit(&mut |stmt| {
         if let Stmt::Store { to: Sink::Buffer(id), .. } = stmt {
             used.insert(*id);

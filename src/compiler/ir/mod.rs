@@ -31,6 +31,8 @@ pub use stage::Stage;
 pub use term::{IntoTerm, Term};
 pub use verify::verify;
 
+use std::collections::BTreeSet;
+
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
@@ -257,6 +259,10 @@ impl Program {
     /// The reads of an input or a table.
     pub fn loads(&self, buffer: BufferId) -> impl Iterator<Item = &Def> {
         self.computed().into_iter().map(|value| self.def(value)).filter(move |def| def.op == Op::Load(buffer))
+    }
+
+    pub fn buffers_read(&self) -> BTreeSet<BufferId> {
+        self.computed().into_iter().filter_map(|value| self.def(value).op.buffer()).collect()
     }
 
     /// Every computed value, in program order.

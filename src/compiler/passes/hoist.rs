@@ -137,7 +137,7 @@ fn second_program(old: &Program, axis: usize, exits: &[Label], passed: &[Value])
         let extents: Vec<Extent> = axes.clone().map(|other| Extent::Param(ParamId::OUTPUT_SIZE[other])).collect();
         let indices: Vec<Value> = axes.map(|other| b.apply(Op::Thread(other), &[]).value).collect();
         for result in exits.iter().flat_map(|exit| old.params(*exit)) {
-            let (scalar, mut new) = (old.scalar(*result), b.constant(Constant::of(old.scalar(*result), 0.0)));
+            let (scalar, mut new) = (old.scalar(*result), b.zero(old.scalar(*result)));
             if passed.contains(result) {
                 let buffer = Buffer {
                     name: "hoisted".into(),

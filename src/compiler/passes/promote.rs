@@ -8,7 +8,7 @@ pub fn promote(old: &Program) -> Program {
     let mut assigned = vec![Vec::new(); old.labels.len()];
     find_assigned(&old.body, &mut assigned);
     let mut program = rebuild(old, |map| {
-        let current = old.locals.iter().map(|ty| map.b.constant(Constant::of(ty.scalar, 0.0)).value).collect();
+        let current = old.locals.iter().map(|ty| map.b.zero(ty.scalar).value).collect();
         Promote { map, assigned, current, undo: Vec::new() }.block(&old.body);
     });
     program.locals.clear();

@@ -8,14 +8,9 @@ use super::{Added, Binding, Target, add_stored};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, rebuild};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 /// In elements.
 const LONGEST_IN_REGISTERS: usize = 256;
-
-fn used_buffers(program: &Program) -> BTreeSet<BufferId> {
-    program.computed().into_iter().filter_map(|value| program.def(value).op.buffer()).collect()
-}
 
 fn goes_to_scratch(buffer: &Buffer, target: &Target) -> bool {
     buffer.kind == BufferKind::Private
@@ -23,7 +18,7 @@ fn goes_to_scratch(buffer: &Buffer, target: &Target) -> bool {
 }
 
 pub fn needs_scratch(program: &Program, target: &Target) -> bool {
-    used_buffers(program).into_iter().any(|id| goes_to_scratch(program.interface.buffer(id), target))
+    program.buffers_read().into_iter().any(|id| goes_to_scratch(program.interface.buffer(id), target))
 }
 
 /// An array that has moved into a buffer of words.
@@ -40,7 +35,7 @@ pub fn place_arrays(old: &Program, target: &Target, added: &mut Added) -> Progra
     rebuild(old, |map| {
         let (b, mut homes) = (map.b, FxHashMap::default());
         let used: Vec<(BufferId, &Buffer)> =
-            used_buffers(old).into_iter().map(|id| (id, old.interface.buffer(id))).collect();
+            old.buffers_read().into_iter().map(|id| (id, old.interface.buffer(id))).collect();
 
         // The same word of a group's invocations is side by side, as they are likely to want it together.
         let locals: Vec<_> = used.iter().filter(|(_, buffer)| goes_to_scratch(buffer, target)).collect();

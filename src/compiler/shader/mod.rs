@@ -23,7 +23,6 @@ use super::ir::*;
 use super::passes::{check_bounds, simplify};
 use super::verified;
 use crate::error::Result;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The status of a run in which the driver ended loops early. Other statuses are traps.
@@ -75,8 +74,8 @@ pub struct Shader {
 /// `cell` is a machine program, and `Quirks::refusal` has nothing against it.
 pub fn lower(cell: &Program, target: &Target) -> Result<Shader> {
     let (quirks, mut added) = (&target.quirks, Added::new());
-    // Tiles need each read's indices, so bounds are checked after this. The last place of all to be simplified
-    // is here too: later passes write what looks needless, to keep a driver from going wrong.
+    // Tiles need each read's indices, so bounds are checked after this. Nothing is simplified after that,
+    // since the later passes write what looks needless, to keep a driver from going wrong.
     let (program, grid) = invocation::of(cell, target, &mut added);
     let program = simplify(&simplify(&check_bounds(&program)));
     let program = memory::place_arrays(&program, target, &mut added);
@@ -96,11 +95,10 @@ pub fn lower(cell: &Program, target: &Target) -> Result<Shader> {
 
 /// Inputs come first, since a driver has few texture units.
 fn bindings(program: &Program, added: Added) -> Vec<(BufferId, Binding)> {
-    let read: BTreeSet<BufferId> =
-        program.computed().iter().filter_map(|value| program.def(*value).op.buffer()).collect();
     let is_input =
         |id: &BufferId| matches!(program.interface.buffer(*id).kind, BufferKind::Input | BufferKind::Sampled);
-    let inputs = read.into_iter().filter(|id| is_input(id) && added.iter().all(|(other, _)| other != id));
+    let inputs =
+        program.buffers_read().into_iter().filter(|id| is_input(id) && added.iter().all(|(other, _)| other != id));
     let mut bindings: Vec<_> = inputs.map(|id| (id, Binding::Input)).collect();
     bindings.extend(program.interface.shared_buffers().map(|id| (id, Binding::Shared)));
     bindings.extend(added);
