@@ -146,10 +146,10 @@ onEngines('an output past the limit on work groups is filled to its end', (t, gp
 const BAD_ARGUMENTS = [
   [[], /not enough arguments.*`grid`/],
   [[[[1]], 2], /too many arguments/],
-  [['abc'], /`grid` is the string "abc"/],
+  [['abc'], /a string \(the argument `grid`\)/],
   [[null], /`grid` is null/],
   [[undefined], /`grid` is undefined/],
-  [[{}], /`grid` is an object/],
+  [[{}], /an object \(the argument `grid`\)/],
   [[new BigInt64Array(1)], /`grid` is an object \(BigInt64Array\)/],
   [[[[1, 2], [3]]], /`grid`\[1\] has length 1/],
   [[[[1, 2], 3]], /`grid`\[1\] is 3/],

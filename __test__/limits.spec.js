@@ -10,7 +10,6 @@ const NESTINGS = {
   parentheses: (n) => `return ${'('.repeat(n)}a${')'.repeat(n)};`,
   'array literals': (n) => `const b = ${'['.repeat(n)}a${']'.repeat(n)}; return a;`,
   'unary operators': (n) => `return ${'~'.repeat(n)}a;`,
-  'binary operators': (n) => `return a${'|a'.repeat(n)};`,
   powers: (n) => `return a${'**1'.repeat(n)};`,
   ternaries: (n) => `return ${'a>9?1:'.repeat(n)}a;`,
   assignments: (n) => `return ${'a='.repeat(n)}a;`,
@@ -31,6 +30,12 @@ for (const [form, nest] of Object.entries(NESTINGS)) {
   });
 }
 
+test('a chain of operators is not nesting', (t) => {
+  const gpu = new GPU({ device: 'cpu' });
+  t.is(run(gpu, `function (a) { return a${'|a'.repeat(70_000)}; }`, 5)[0], 5);
+  t.is(run(gpu, `function (a) { if (a${'&&a>1'.repeat(2000)}) return a${'||a'.repeat(2000)}; }`, 5)[0], 5);
+});
+
 test('source, inlined code and outputs have limits', (t) => {
   const gpu = new GPU({ device: 'cpu' });
   t.throws(() => run(gpu, `function () { /*${' '.repeat(2 ** 20)}*/ }`), { code: 'GPURS_LIMIT', message: /1 MiB/ });
@@ -40,7 +45,7 @@ test('source, inlined code and outputs have limits', (t) => {
     message: /inlining/,
   });
   const copies = ['a', 'b', 'c', 'd'].map((name, index) => `const ${'bcde'[index]} = [${Array(500).fill(name)}];`);
-  t.throws(() => run(gpu, `function (a) { ${copies.join('')} }`, 1), { code: 'GPURS_LIMIT' });
+  t.is(run(gpu, `function (a) { ${copies.join('')} return e[9][8][7][this.thread.x]; }`, 4)[2], 4);
   for (const arrays of ['new Float32Array(16385)', 'new Array(1e9)', '[new Float64Array(5000), new Int16Array(13000)]'])
     t.throws(() => run(gpu, `function () { const a = ${arrays}; }`), { code: 'GPURS_LIMIT', message: /64 KiB/ });
   t.is(run(gpu, 'function () { const f = () => new Float32Array(16000).length; return f() + f(); }')[0], 32000);

@@ -62,7 +62,7 @@ for (const [tool, transform] of Object.entries(TOOLS)) {
 }
 
 test('what fails only for being compiled to ES5 says so', (t) => {
-  const code = 'module.exports = (values) => Math.max(...values);';
+  const code = 'module.exports = (values) => ({ ...{ first: values[0] } });';
   const outputs = [
     babel.transformSync(code, { presets: ['@babel/preset-env'] }).code,
     ts.transpileModule(code, { compilerOptions: { target: 'es5' } }).outputText,
@@ -78,7 +78,7 @@ test('what fails only for being compiled to ES5 says so', (t) => {
 onEngines('a helper that a bundler calls through its module', (t, gpu) => {
   const kernel = gpu
     .addFunction('function activate$3(v) { return v + 1; }')
-    .createKernel('a => (0, import_h.activate$3)(a) + h.activate$3(0)');
+    .createKernel('a => (0, import_h.activate$3)(a) + import_h.activate$3(0)');
   t.is(kernel.setOutput([1])(3)[0], 5);
 });
 

@@ -1,8 +1,9 @@
 'use strict';
+const { withPlaces } = require('./places');
 
 /**
  * @typedef {'GPURS_COMPILE' | 'GPURS_ARGUMENT' | 'GPURS_LIMIT' | 'GPURS_LOOP_LIMIT' | 'GPURS_TIMEOUT'
- *   | 'GPURS_BOUNDS' | 'GPURS_DEVICE'} Code
+ *   | 'GPURS_BOUNDS' | 'GPURS_THROWN' | 'GPURS_DEVICE'} Code
  */
 
 /**
@@ -34,22 +35,24 @@ function describe(value) {
 /**
  * The addon's errors belong to Node's main realm, which under Jest is not ours.
  * @param {any} error
+ * @param {import('./places').Origins} [origins]
  */
-function fromAddon({ code, message }) {
-  return failure(code?.startsWith('GPURS_') ? code : 'GPURS_ARGUMENT', message);
+function fromAddon({ code, message }, origins) {
+  return failure(code?.startsWith('GPURS_') ? code : 'GPURS_ARGUMENT', withPlaces(message, origins));
 }
 
 /**
  * Runs a call into the addon.
  * @template T
  * @param {() => T} work
+ * @param {import('./places').Origins} [origins]
  * @returns {T}
  */
-function inThisRealm(work) {
+function inThisRealm(work, origins) {
   try {
     return work();
   } catch (error) {
-    throw fromAddon(error);
+    throw fromAddon(error, origins);
   }
 }
 

@@ -22,15 +22,52 @@ export class Device {
 export interface NamedSource {
   name: string;
   source: string;
+  origin?: number;
+  scope?: [string, number][];
+}
+
+export interface Node {
+  kind:
+    | 'undefined'
+    | 'null'
+    | 'input'
+    | 'numbers'
+    | 'booleans'
+    | 'text'
+    | 'object'
+    | 'getter'
+    | 'list'
+    | 'reference'
+    | 'either'
+    | 'builtin'
+    | 'added'
+    | 'unusable';
+  label: string;
+  isInRows: boolean;
+  isOuter: boolean;
+  links: number[];
+  name?: string;
+  fields?: [string, number][];
+  setters?: [string, number][];
+  isWhole?: boolean;
+}
+
+export interface Surroundings {
+  nodes: Node[];
+  replaced: [number, number][];
+  extraInputs: number;
+  functions: NamedSource[];
+  texts: string[];
 }
 
 export interface Sources {
-  kernel: string;
+  kernel: NamedSource;
   functions: NamedSource[];
   subKernels: NamedSource[];
   prelude: string;
   natives: NamedSource[];
   injected: string;
+  surroundings?: Surroundings;
 }
 
 export interface Parameters {
@@ -39,16 +76,31 @@ export interface Parameters {
   takesMore: boolean;
 }
 
-export interface Usage {
+export interface Mentions {
   parameters: Parameters;
+  ownName?: string;
+  outer: string[];
+  exports: string[];
   constants: string[];
-  usesAtomics: boolean;
+  properties: string[];
+  indexed: string[];
+  callees: string[];
+  copiesFields: boolean;
   makesObjects: boolean;
+  compares: boolean;
+  repaired?: string;
 }
 
-export function parametersOf(sources: Sources): Parameters;
-export function usageOf(sources: Sources): Usage;
-export function reachableFrom(sources: Sources): string[];
+export interface Printed {
+  token: number;
+  number: number;
+  text?: string;
+  children: Printed[];
+}
+
+export function mentionsOf(source: NamedSource, isPrelude: boolean): Mentions;
+export function steadyNames(script: string): string[];
+export function takeLog(id: number): { lines: Printed[]; hasMore: boolean }[];
 export function glslSignature(
   source: string,
   name: string,

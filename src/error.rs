@@ -13,6 +13,7 @@ pub enum Code {
     LoopLimit,
     Timeout,
     Bounds,
+    Thrown,
     Device,
 }
 
@@ -25,6 +26,7 @@ impl Code {
             Code::LoopLimit => "GPURS_LOOP_LIMIT",
             Code::Timeout => "GPURS_TIMEOUT",
             Code::Bounds => "GPURS_BOUNDS",
+            Code::Thrown => "GPURS_THROWN",
             Code::Device => "GPURS_DEVICE",
         }
     }

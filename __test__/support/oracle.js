@@ -19,12 +19,14 @@ const LENIENT_ATOMICS = new Proxy(Atomics, {
 /** An index truncates, and one out of range reads 0. */
 function lenient(value, depth = depthOf(value)) {
   if (value instanceof Input) return lenient(value.toArray());
-  if (depth === 0) return value;
+  if (depth === 0 || value[0]?.constructor === Object) return value;
   return new Proxy(value, {
     get(array, key) {
       if (key === Symbol.iterator) return () => Array.from(array, (item) => lenient(item, depth - 1)).values();
       if (key === RAW) return array;
       if (key === 'length') return array.length;
+      if (typeof array[key] === 'function') return array[key].bind(array);
+      if (typeof key === 'symbol') return Array.isArray(array) || undefined;
       return lenient(array[Math.trunc(Number(key)) + 0] ?? (depth > 1 ? [] : 0), depth - 1);
     },
   });

@@ -11,18 +11,24 @@ mod compiler;
 mod error;
 
 use compiler::analysis::Fact;
-use compiler::front::{FunctionSource, Module, Source, lower};
+use compiler::front::{FunctionSource, Module, Source, lower, mentions_of};
 use compiler::ir::{Element, ParamId, Reduction};
 use compiler::shader::{self, Quirks, Target};
 use compiler::{
-    Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize, with_deep_stack,
+    Cells, ColorDepth, Container, Features, Format, InputType, MulAdd, Options, Precision, glsl, optimize,
+    with_deep_stack,
 };
 use libfuzzer_sys::fuzz_target;
 
 const EXTENT: f64 = 4.0;
 
 const fn array(element: Element, rank: usize, cells: Cells) -> InputType {
-    InputType::Array { element, rank, cells }
+    InputType::Array {
+        element,
+        rank,
+        cells,
+        container: if rank == 1 && matches!(element, Element::F32) { Container::Plain } else { Container::Typed },
+    }
 }
 
 /// An input's name picks its type, so that editing the text explores types too.
@@ -44,14 +50,15 @@ fn type_of(name: &str) -> InputType {
 
 fn added_function(text: &str) -> FunctionSource {
     let name = text.trim_start_matches("function").split('(').next().unwrap_or_default().trim();
-    FunctionSource { name: name.into(), text: text.into() }
+    FunctionSource { name: name.into(), text: text.into(), ..FunctionSource::default() }
 }
 
 fn compile(choices: u8, text: &str) -> error::Result<()> {
     let [doubles, graphical, caps_loops, sizes_vary, is_es, is_map, checks_bounds, is_converted] =
         std::array::from_fn(|bit| choices >> bit & 1 == 1);
     let mut texts = text.split('\0');
-    let kernel = texts.next().unwrap_or_default().into();
+    let kernel = added_function(texts.next().unwrap_or_default());
+    let arguments = mentions_of(&kernel, false)?.0.names;
     let sub_kernels = texts.by_ref().take(is_map.into()).map(added_function).collect();
     let functions = texts.map(added_function).collect();
     let module = Module::new(Source { kernel, functions, sub_kernels, ..Default::default() });
@@ -70,19 +77,19 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
         round_colors_down: doubles,
     };
 
-    let arguments = module.kernel()?.argument_names();
     let inputs: Vec<InputType> = arguments.iter().chain(&options.constants).map(|name| type_of(name)).collect();
     let mut params = vec![64.0, 64.0, 1.0, 0.0, 0.0];
     for input in &inputs {
         params.extend(vec![if *input == InputType::Boolean { 1.0 } else { EXTENT }; input.param_count()]);
     }
-    let mut lowered = lower(&module, &options, &inputs, &params)?;
+    let lowered = lower(&module, &options, &inputs, &params)?;
     let fact = |(index, value): (usize, f64)| match ParamId::new(index) {
         param if ParamId::RANDOM_SEED.contains(&param) => Fact::ANY,
         param if sizes_vary && value > 1.0 && !lowered.pinned.contains(&param) => Fact::whole(1.0, 4096.0),
         _ => Fact::exactly(value),
     };
-    lowered.program.interface.params = params.into_iter().enumerate().map(fact).collect();
+    let facts = params.into_iter().enumerate().map(fact).collect();
+    let source = lowered.assuming(facts)?;
 
     let mul_add = if is_es { MulAdd::Loose } else { MulAdd::Fused };
     let features = Features {
@@ -93,7 +100,7 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
         slow_doubles: is_es,
         fast_math: is_es,
     };
-    let program = optimize(&lowered.program, options.precision, features)?;
+    let program = optimize(&source, options.precision, features)?;
     let quirks = Quirks {
         cuts_loops: is_es,
         leaks_loop_values: is_es,

@@ -82,19 +82,17 @@ class GPU {
     if (source === undefined) throw badArgument('Missing source parameter');
     const own = Object.entries(checkedSettings(settings)).filter(([, value]) => value != null);
     const Class = this.chooseKernel();
-    const kernel = new Class(
-      typeof source === 'object' || this.mode === 'dev' ? source : textOf(source, 'source parameter'),
-      {
-        gpu: this,
-        context: this.context,
-        // Each kernel has a picture of its own, unless the user gave a canvas to share.
-        canvas: this.#canvas instanceof Canvas ? null : this.#canvas,
-        functions: this.functions,
-        nativeFunctions: this.nativeFunctions,
-        injectedNative: this.injectedNative,
-        ...Object.fromEntries(own),
-      },
-    );
+    if (typeof source !== 'object' && this.mode !== 'dev') textOf(source, 'source parameter');
+    const kernel = new Class(source, {
+      gpu: this,
+      context: this.context,
+      // Each kernel has a picture of its own, unless the user gave a canvas to share.
+      canvas: this.#canvas instanceof Canvas ? null : this.#canvas,
+      functions: this.functions,
+      nativeFunctions: this.nativeFunctions,
+      injectedNative: this.injectedNative,
+      ...Object.fromEntries(own),
+    });
     if (!(kernel.canvas instanceof Canvas)) this.#canvas ??= kernel.canvas;
     this.context ??= kernel.context;
     this.#host.add(kernel);

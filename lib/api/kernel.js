@@ -44,6 +44,8 @@ class Kernel extends PlainSettings {
   subKernels = null;
   /** @type {string[] | null} Those declared, or else those of the first call. */
   argumentTypes = null;
+  /** @type {Record<string, unknown> | null} */
+  scope = null;
   /** @type {number | null} */
   randomSeed = null;
   /** @type {string | null} */
@@ -79,10 +81,11 @@ class Kernel extends PlainSettings {
     super();
     const owner = { host: () => this.#host(), onPicture: () => showPicture(this, this.#runner.picture) };
     const { contract } = modeOf(new.target.mode ?? settings?.gpu?.mode ?? 'gpu');
-    this.#runner = new Runner(this, contract, owner, typeof source === 'function' ? source : null);
-
     const stored = typeof source === 'object' && source !== null ? fromJSON(source, settings) : null;
-    this.source = sources.textOf(stored ? stored.source : source, 'source');
+    const original = stored ? stored.source : source;
+    this.#runner = new Runner(this, contract, owner, typeof original === 'function' ? original : null);
+
+    this.source = sources.textOf(original, 'source');
     this.#mode = settings?.gpu?.mode ?? new.target.mode;
     this.mergeSettings(stored?.settings ?? settings ?? {});
     if (stored) this.#runner.uniforms = stored.uniforms;
@@ -146,6 +149,12 @@ class Kernel extends PlainSettings {
     return this;
   }
 
+  /** @param {Record<string, unknown> | null} scope */
+  setScope(scope) {
+    this.scope = scope;
+    return this.#sourcesChanged();
+  }
+
   #sourcesChanged() {
     this.#runner.dropProgram();
     return this;
@@ -193,9 +202,10 @@ class Kernel extends PlainSettings {
   addSubKernel(subKernel) {
     if (!subKernel?.source) throw badArgument('subKernel missing "source" property');
     if (subKernel.property == null) throw badArgument('subKernel missing "property" property');
-    const { name, source } = sources.toAddedFunction(subKernel);
+    const added = sources.toAddedFunction(subKernel);
+    const { name, source } = added;
     if (!name) throw badArgument('subKernel missing "name" property');
-    (this.subKernels ??= []).push({ name, source, property: subKernel.property });
+    (this.subKernels ??= []).push(sources.withOriginal({ name, source, property: subKernel.property }, added));
     return this.#sourcesChanged();
   }
 
@@ -255,12 +265,13 @@ class Kernel extends PlainSettings {
 
   /** @returns {import('../data/stored').Storable} */
   #storable() {
-    const { declaredArgumentTypes, uniforms, contract } = this.#runner;
+    const { declaredArgumentTypes, uniforms, contract, reach } = this.#runner;
     return {
       kernel: this,
       declaredArgumentTypes,
       uniforms,
-      usedConstants: usedConstants(this, contract),
+      reach,
+      usedConstants: () => usedConstants(this.constants, contract, reach.constants),
       mode: this.#mode,
     };
   }

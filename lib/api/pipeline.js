@@ -84,14 +84,14 @@ class Pipeline {
     this.#trace = this.plan = null;
   }
 
-  /** @param {number} argumentCount */
-  #traced(argumentCount) {
+  /** @param {ArrayLike<unknown>} args */
+  #traced(args) {
     if (this.destroyed) throw badArgument('pipeline has been destroyed');
-    if (this.#trace?.argumentCount === argumentCount) return this.#trace;
+    if (this.#trace?.argumentCount === args.length && !this.#trace.recording.isStale(args)) return this.#trace;
+    const recording = new Recording(this.#executor, this.#host.group, this.#trace?.recording);
     this.#dropTrace();
-    const recording = new Recording(this.#executor, this.#host.group);
     try {
-      this.#trace = new Trace(this.#gpu, recording, this.#orchestrate, { ...this.constants }, argumentCount);
+      this.#trace = new Trace(this.#gpu, recording, this.#orchestrate, { ...this.constants }, args);
     } catch (error) {
       recording.release();
       throw error;
@@ -137,7 +137,7 @@ class Pipeline {
   call(args) {
     refuseIfTracing();
     return this.#queue.add(() => {
-      const [signal, trace] = [checkedSignal(this.signal), this.#traced(args.length)];
+      const [signal, trace] = [checkedSignal(this.signal), this.#traced(args)];
       const task = this.#withPlan(trace, args, this.#executor.startPlan);
       return { ...delivering(task, (outcome) => this.#deliver(trace, outcome)), signal };
     });
@@ -162,7 +162,7 @@ class Pipeline {
    * @param {import('../run/stopwatch').Stopwatch} [stopwatch]
    */
   #runNow(args, stopwatch) {
-    const trace = this.#traced(args.length);
+    const trace = this.#traced(args);
     stopwatch?.lap('compiling');
     // A kernel's earlier call must not replace the picture that this one draws.
     for (const runner of trace.pictures.keys()) runner.queue.flush();

@@ -5,9 +5,10 @@ const { collectParts } = require('../data/results');
 const { isPlainObject } = require('../data/kinds');
 const { badArgument } = require('../errors');
 const { Source } = require('../run/plan');
-const { Argument } = require('../run/recording');
 const { runnerOf } = require('./kernel');
 const { tracing } = require('./tracing');
+
+/** @typedef {import('../run/recording').Argument} Argument */
 
 /** @type {WeakMap<object, { trace: Trace, meaning: Source | Argument }>} */
 const handles = new WeakMap();
@@ -50,13 +51,13 @@ class Trace {
    * @param {import('../run/recording').Recording} recording
    * @param {Function} orchestrate
    * @param {unknown} constants
-   * @param {number} argumentCount
+   * @param {ArrayLike<unknown>} given The arguments of the call that it is traced for.
    */
-  constructor(gpu, recording, orchestrate, constants, argumentCount) {
+  constructor(gpu, recording, orchestrate, constants, given) {
     this.recording = recording;
-    this.argumentCount = argumentCount;
+    this.argumentCount = given.length;
     if (types.isAsyncFunction(orchestrate) || types.isGeneratorFunction(orchestrate)) refuseAsync();
-    const args = Array.from({ length: argumentCount }, (_, index) => this.#handle(new Argument(index)));
+    const args = Array.from(given, (value, position) => this.#handle(recording.argument(value, position)));
     const { random } = Math;
     Math.random = refuse(
       'Math.random() is not allowed during pipeline orchestration; orchestration must be deterministic',
@@ -83,7 +84,7 @@ class Trace {
   #handle(meaning) {
     const isField = meaning instanceof Source && meaning.field !== null;
     const program = meaning instanceof Source && !isField ? meaning.step?.program : undefined;
-    const mayHaveFields = program && (program.usage.makesObjects || program.devFunction);
+    const mayHaveFields = program && (program.reach.makesObjects || program.devFunction);
     /** @type {ProxyHandler<object>['get']} */
     const get = (target, key) => {
       const isName = typeof key === 'string' && !isCoercion(key) && String(Number(key)) !== key;
@@ -116,6 +117,7 @@ class Trace {
     const results = this.recording.record(
       runner,
       args.map((arg) => this.#meaningOf(arg) ?? arg),
+      (value) => this.#meaningOf(value),
     );
     if (kernel.graphical) this.pictures.set(runner, results[0]);
     return collectParts(

@@ -1,8 +1,7 @@
 'use strict';
 // The call graph of a kernel's functions, as the compiler sees it.
-const { reachableFrom } = require('../addon');
-const { badArgument, inThisRealm } = require('../errors');
-const { parametersOf, sourcesOf, toAddedFunction } = require('../data/sources');
+const { badArgument } = require('../errors');
+const { mentionsOf, parametersOf, toAddedFunction } = require('../data/sources');
 
 class FunctionNode {
   /**
@@ -76,13 +75,14 @@ class FunctionBuilder {
    * @param {string[]} [names]
    */
   traceFunctionCalls(name = 'kernel', names = []) {
-    const functions = Object.entries(this.functionMap).map(([name, { source }]) => ({ name, source }));
-    const [root, { nativeFunctions }] = [this.functionMap[name], this];
-    const callees = root
-      ? inThisRealm(() => reachableFrom(sourcesOf(root.source, { functions, nativeFunctions })))
-      : [];
-    const found = this.#sourceOf(name) === undefined ? [] : [name, ...callees];
-    names.push(...new Set(found.filter((each) => !names.includes(each))));
+    const found = new Set();
+    const visit = (/** @type {string} */ callee) => {
+      if (found.has(callee) || this.#sourceOf(callee) === undefined) return;
+      found.add(callee);
+      if (this.functionMap[callee]) mentionsOf(this.functionMap[callee].source).callees.forEach(visit);
+    };
+    visit(name);
+    names.push(...[...found].filter((each) => !names.includes(each)));
     return names;
   }
 

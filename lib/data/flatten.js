@@ -15,6 +15,7 @@ const { giveBackSpare, takeSpare } = require('./spares');
  * @property {boolean} isSpare Whether `values` is a copy from `takeSpare`, and not the caller's own memory.
  * @property {TypedArray[]} wordRows The rows that it copied and that `Atomics` could change.
  * @property {boolean} hadDoubles Whether its first row is a `Float64Array`.
+ * @property {'numbers' | 'booleans'} [plain] What its rows hold, if the first is a plain array.
  */
 
 const MAX_RANK = 4;
@@ -24,6 +25,7 @@ class Copier {
   offset = 0;
   /** Whether every row so far is a typed array of the same kind as `values`. */
   keepsType = true;
+  booleans = 0;
   /** @type {TypedArray[]} */
   wordRows = [];
 
@@ -66,8 +68,12 @@ class Copier {
       for (let index = 0; index < length; index++) {
         const item = row[index];
         if (typeof item === 'number') values[offset + index] = item;
-        else if (typeof item === 'boolean') values[offset + index] = +item;
-        else throw badArgument(`${this.#nameAt(offset + index)} is ${describe(item)}, not a number`);
+        else if (typeof item !== 'boolean')
+          throw badArgument(`${this.#nameAt(offset + index)} is ${describe(item)}, not a number`);
+        else {
+          values[offset + index] = +item;
+          this.booleans++;
+        }
       }
     } else {
       const [typed, kind] = [/** @type {TypedArray} */ (row), elementOf(row)];
@@ -190,6 +196,11 @@ function flatten(array, what, float, beforeCopy = () => {}) {
     isSpare: true,
     wordRows: copier.wordRows,
     hadDoubles,
+    plain: rowElement
+      ? undefined
+      : copier.booleans > 0 && copier.booleans === product(extents)
+        ? 'booleans'
+        : 'numbers',
   };
 }
 

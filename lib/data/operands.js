@@ -85,7 +85,7 @@ function readArray(array, what, reading, cells, extents) {
   if (extents && flat.extents.length > 1)
     throw badArgument(`${what} is an Input of nested arrays; give it flat values`);
   if (flat.hadDoubles && reading.warnsOfDoubles) warnOfDoubles(what);
-  const shape = { element: flat.element, cells, extents: extents ?? flat.extents };
+  const shape = { element: flat.element, cells, extents: extents ?? flat.extents, plain: flat.plain };
   const operand = new Operand(shape, flat.values, flat.isSpare ? null : flat.values);
   operand.isSpare = flat.isSpare;
   operand.wordRows = flat.wordRows;
@@ -150,9 +150,10 @@ function isUsable({ shape, value }) {
  */
 function typeCodeOf({ shape, value }) {
   if (shape === null) return typeof value === 'number' ? 0 : typeof value === 'boolean' ? 1 : 2;
-  const { element, cells, extents } = shape;
+  const { element, cells, extents, plain } = shape;
+  const container = plain ? (plain === 'booleans' ? 3 : 2) : Number(element === ELEMENTS.Uint8ClampedArray);
   const layout = cells === PIXELS ? PIXELS + extents[extents.length - 1] - 1 : cells;
-  return element.code + 8 * extents.length + 64 * layout;
+  return element.code + 8 * extents.length + 64 * layout + 512 * container;
 }
 
 module.exports = { Operand, isUsable, readOperand, typeCodeOf };

@@ -6,6 +6,7 @@
  * @property {import('./arrays').Element} element
  * @property {number} cells One of the four below.
  * @property {number[]} extents Outermost first. For `VECTORS` and `PIXELS`, the last counts the numbers in a cell.
+ * @property {'numbers' | 'booleans'} [plain] What its rows held, if they were plain arrays.
  */
 
 /** Nested arrays, read as JavaScript reads them. */

@@ -13,16 +13,41 @@ const NAME = /^\s*(?:function\s+)?(?!function\b)([\p{ID_Continue}$]+)\s*\(/u;
 /** @param {string} source An open comment runs to the end, so that no text is searched twice. */
 const withoutComments = (source) => source.replace(/\/\*[^]*?(?:\*\/|$)|\/\/.*/g, ' ');
 
+/** @type {WeakMap<Function, { source: string, scope: Map<string, unknown> }>} Those of a stored kernel. */
+const standIns = new WeakMap();
+/** @type {WeakMap<object, Function>} The function that each added one came from, for the names around it. */
+const originals = new WeakMap();
+
+const addStandIn = standIns.set.bind(standIns);
+const standInOf = standIns.get.bind(standIns);
+
+/** @param {object} added */
+const originalOf = (added) => originals.get(added) ?? null;
+
+/**
+ * @template {object} T
+ * @param {T} added
+ * @param {any} definition What it was made from.
+ */
+function withOriginal(added, definition) {
+  const original = typeof definition === 'function' ? definition : originals.get(definition);
+  if (original) originals.set(added, original);
+  return added;
+}
+
+/** @param {Function} fn */
+function isBuiltIn(fn) {
+  return /^[^{]*\{\s*\[native code\]\s*\}$/.test(Function.prototype.toString.call(fn));
+}
+
 /**
  * @param {unknown} source
  * @param {string} what
  */
 function textOf(source, what) {
   if (typeof source === 'function') {
-    const text = Function.prototype.toString.call(source);
-    if (/^[^{]*\{\s*\[native code\]\s*\}$/.test(text))
-      throw badArgument(`${what} is a bound or built-in function, which has no source to compile`);
-    return text;
+    if (isBuiltIn(source)) throw badArgument(`${what} is a bound or built-in function, which has no source to compile`);
+    return standInOf(source)?.source ?? Function.prototype.toString.call(source);
   }
   if (typeof source === 'string') return source;
   throw badArgument(`${what} is not a function or the source of one, but ${describe(source)}`);
@@ -49,9 +74,9 @@ function isJavaScript(source) {
 function sourcesOf(kernel, { functions = [], subKernels, nativeFunctions = [], injectedNative } = {}) {
   const injected = injectedNative ?? '';
   return {
-    kernel,
-    functions: [...functions, ...nativeFunctions.filter(({ source }) => isJavaScript(source))].map(
-      ({ name, source }) => ({ name: name ?? '', source }),
+    kernel: { name: 'kernel', source: kernel },
+    functions: [...functions, ...nativeFunctions.filter(({ source }) => isJavaScript(source))].map((added) =>
+      withOriginal({ name: added.name ?? '', source: added.source }, added),
     ),
     subKernels: subKernels ?? [],
     prelude: isJavaScript(injected) ? injected : '',
@@ -61,16 +86,16 @@ function sourcesOf(kernel, { functions = [], subKernels, nativeFunctions = [], i
 }
 
 /**
- * What a kernel and the functions that it can reach may use.
- * @param {import('../native').Sources} sources
+ * What a function may use, or with `isPrelude` some declarations.
+ * @param {string} source
  */
-function usageOf(sources) {
-  return inThisRealm(() => addon.usageOf(sources));
+function mentionsOf(source, isPrelude = false) {
+  return inThisRealm(() => addon.mentionsOf({ name: 'kernel', source }, isPrelude));
 }
 
 /** @param {string} source */
 function parametersOf(source) {
-  return inThisRealm(() => addon.parametersOf(sourcesOf(source)));
+  return mentionsOf(source).parameters;
 }
 
 /**
@@ -93,14 +118,18 @@ function typesByPosition(types, names) {
  */
 function toAddedFunction(definition, settings) {
   if (typeof definition === 'object' && definition?.source)
-    return toAddedFunction(definition.source, { ...definition, ...definition.settings, ...settings });
+    return withOriginal(
+      toAddedFunction(definition.source, { ...definition, ...definition.settings, ...settings }),
+      definition,
+    );
   const source = textOf(definition, 'an added function');
-  return {
+  const added = {
     name: settings?.name || nameIn(source) || (typeof definition === 'function' && definition.name) || null,
     source,
     argumentTypes: typesByPosition(settings?.argumentTypes, () => parametersOf(source).names),
     returnType: settings?.returnType ?? null,
   };
+  return withOriginal(added, definition);
 }
 
 /**
@@ -137,24 +166,26 @@ function toSubKernels(functions) {
     throw badArgument(`the kernel map is ${describe(functions)}, not an object or an array of functions`);
   return Object.entries(functions).map(([key, definition]) => {
     const source = textOf(definition, `\`${key}\` of the kernel map`);
-    return {
-      name: nameIn(source) || definition.name || key,
-      source,
-      property: Array.isArray(functions) ? Number(key) : key,
-    };
+    const property = Array.isArray(functions) ? Number(key) : key;
+    return withOriginal({ name: nameIn(source) || definition.name || key, source, property }, definition);
   });
 }
 
 module.exports = {
+  addStandIn,
+  isBuiltIn,
   isJavaScript,
   listOf,
+  mentionsOf,
   nameIn,
+  originalOf,
   parametersOf,
   sourcesOf,
+  standInOf,
   textOf,
   toAddedFunction,
   toNativeFunction,
   toSubKernels,
   typesByPosition,
-  usageOf,
+  withOriginal,
 };

@@ -3,22 +3,28 @@
 // later release can open them. docs/api.md describes the format.
 const { badArgument, describe } = require('../errors');
 const { Input, toDimensions } = require('./input');
+const { isPlainObject } = require('./kinds');
 const { VECTORS } = require('./shapes');
 const { listOf } = require('./sources');
+const { makeStandIn } = require('./stand-ins');
+const { GraphReader, GraphWriter, pairsOf } = require('./stored-graph');
 const { Encoder, checkStorable, checkValue, decode } = require('./stored-values');
+const { describeStructure } = require('./structure');
 const { Texture, contentsOf } = require('./texture');
+const { isRecord, needsStructure } = require('./values');
 
 /**
  * @typedef {object} Storable A kernel, with what it does not show in its fields.
  * @property {any} kernel
  * @property {string[] | null} declaredArgumentTypes
  * @property {import('../native').Uniform[]} uniforms
- * @property {string[]} usedConstants
+ * @property {import('./reach').Reach} reach
+ * @property {() => string[]} usedConstants
  * @property {string | undefined} mode
  */
 
 const FORMAT = 'gpurs-node';
-const VERSION = 3;
+const VERSION = 4;
 // A kernel gets the lowest version that has all its settings, so that as many releases as possible can read it.
 const SINCE_VERSION_2 = /** @type {const} */ (['format', 'reduce', 'checkBounds', 'timeout']);
 const SINCE_VERSION_3 = /** @type {const} */ (['flat', 'colorDepth']);
@@ -70,7 +76,7 @@ function convertSettings(settings, convert) {
  * @returns {[string, unknown][]}
  */
 function constantsOf({ kernel, usedConstants }) {
-  const names = new Set([...Object.keys(kernel.constants ?? {}), ...usedConstants]);
+  const names = new Set([...Object.keys(kernel.constants ?? {}), ...usedConstants()]);
   return Array.from(names, (name) => /** @type {[string, unknown]} */ ([name, kernel.constants[name]])).filter(
     ([, value]) => value !== undefined,
   );
@@ -90,13 +96,62 @@ function constantTypesOf({ constantTypes }, constants) {
   return added.length > 0 ? { ...constantTypes, ...Object.fromEntries(added) } : constantTypes;
 }
 
+/**
+ * The used constants that are stored with the outer names. Strings, and what `dev` mode could always store, are not.
+ * @param {Storable} storable
+ * @returns {[string, unknown][]}
+ */
+function structuredConstants({ kernel, usedConstants, reach, mode }) {
+  const hasClass = (/** @type {any} */ value) =>
+    typeof value === 'function' ||
+    (Array.isArray(value) ? value.some(hasClass) : isRecord(value) && !isPlainObject(value));
+  const isStructured = (/** @type {unknown} */ value) =>
+    typeof value === 'function' ||
+    (typeof value === 'object' && needsStructure(value) && (mode !== 'dev' || hasClass(value)));
+  const names = mode === 'dev' ? usedConstants().filter((name) => reach.constants.includes(name)) : usedConstants();
+  return names
+    .map((name) => /** @type {[string, unknown]} */ ([name, kernel.constants[name]]))
+    .filter(([, value]) => isStructured(value));
+}
+
+/**
+ * All that the kernel uses from outside its text, or null if there is nothing.
+ * @param {Storable} storable
+ * @param {Encoder} encoder
+ */
+function outerOf(storable, encoder) {
+  const { reach } = storable;
+  // Describing them finds all the code, and so which fields are used.
+  const roots = () =>
+    structuredConstants(storable).map(([text, value]) => ({
+      position: 0,
+      value,
+      path: { root: /** @type {const} */ ('constant'), text, depth: 0 },
+    }));
+  describeStructure(reach, roots);
+  for (;;) {
+    const [mentioned, writer] = [reach.properties.size, new GraphWriter(reach, encoder)];
+    const scope = writer.scope(reach.kernel);
+    const functions = Array.from(reach.added, ([name, unit]) => [name, writer.scope(unit)]).filter(
+      ([, own]) => own.length > 0,
+    );
+    const constants = structuredConstants(storable).map(([name, value]) => [name, writer.value(value, name, null)]);
+    const entries = writer.finish();
+    // An object that is stored whole may bring more code.
+    if (reach.properties.size > mentioned) continue;
+    return scope.length + functions.length + constants.length > 0 ? { scope, functions, constants, entries } : null;
+  }
+}
+
 /** @param {Storable} storable */
 function toJSON(storable) {
-  const { kernel, declaredArgumentTypes, uniforms, usedConstants, mode } = storable;
-  const constants = constantsOf(storable);
+  const { kernel, declaredArgumentTypes, uniforms, mode } = storable;
+  const encoder = new Encoder();
+  const outer = outerOf(storable, encoder);
+  const usedConstants = storable.usedConstants();
+  const constants = constantsOf(storable).filter(([name]) => !outer?.constants.some(([own]) => own === name));
   checkStorable(constants);
 
-  const encoder = new Encoder();
   const isSet = (/** @type {string} */ name) => kernel[name] && !(name === 'colorDepth' && kernel[name] === 8);
   const [ofVersion2, ofVersion3] = [SINCE_VERSION_2.filter(isSet), SINCE_VERSION_3.filter(isSet)];
   const settings = Object.fromEntries(
@@ -127,6 +182,7 @@ function toJSON(storable) {
       constants.map(([name, value]) => [name, encoder.encode(value, keepsObjects(name))]),
     );
   }
+  if (outer) return { format: FORMAT, version: 4, source: kernel.source, settings: stored, outer };
   const version = ofVersion3.length > 0 || encoder.needsVersion3 ? 3 : ofVersion2.length > 0 ? 2 : 1;
   return { format: FORMAT, version, source: kernel.source, settings: stored };
 }
@@ -203,7 +259,7 @@ function open(json) {
     if (Array.isArray(json.functionNodes)) return fromGpuJs(json);
     throw badArgument(`source parameter not a function, its source or a kernel's JSON, but ${describe(json)}`);
   }
-  if (![1, 2, VERSION].includes(json.version))
+  if (![1, 2, 3, VERSION].includes(json.version))
     throw badArgument(
       `the kernel JSON has format version ${describe(json.version)}, and this release reads up to ${VERSION}. Upgrade gpurs-node`,
     );
@@ -212,7 +268,37 @@ function open(json) {
     name,
     json.settings?.[name],
   ]);
-  return { source: json.source, settings: convertSettings(checkedSettings(Object.fromEntries(stored)), decode) };
+  const settings = convertSettings(checkedSettings(Object.fromEntries(stored)), decode);
+  return json.version < 4 || json.outer == null ? { source: json.source, settings } : withOuter(json, settings);
+}
+
+/**
+ * Gives the kernel and its added functions their outer names back.
+ * @param {any} json
+ * @param {Record<string, any>} settings
+ */
+function withOuter({ source, outer }, settings) {
+  checkValue(outer, 'the outer names');
+  const reader = new GraphReader(outer.entries);
+  const standIn = (/** @type {unknown} */ text, /** @type {unknown} */ scope) =>
+    typeof text === 'string' ? makeStandIn(text, reader.scope(scope), '') : text;
+  const scopes = new Map(pairsOf(outer.functions));
+  const linked = (/** @type {any} */ list) =>
+    Array.isArray(list)
+      ? list.map((added) =>
+          scopes.has(added?.name) ? { ...added, source: standIn(added.source, scopes.get(added.name)) } : added,
+        )
+      : list;
+  const constants = { ...settings.constants, ...Object.fromEntries(reader.scope(outer.constants)) };
+  return {
+    source: standIn(source, outer.scope),
+    settings: {
+      ...settings,
+      constants: settings.constants && constants,
+      functions: linked(settings.functions),
+      subKernels: linked(settings.subKernels),
+    },
+  };
 }
 
 /**

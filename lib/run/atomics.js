@@ -74,7 +74,7 @@ function checkWritten(operands, written) {
 function findTargets({ given, steps }) {
   /** @type {Set<Operand>} */
   const targets = new Set();
-  const lastToChange = steps.findLastIndex(({ program }) => program.usage.usesAtomics);
+  const lastToChange = steps.findLastIndex(({ program }) => program.reach.usesAtomics);
   /** @type {{ field: string | null, operand: Operand }[][]} */
   const results = [];
   for (const step of steps.slice(0, lastToChange + 1)) {

@@ -17,7 +17,7 @@ const { badArgument } = require('../errors');
  * @typedef {object} Call
  * @property {Program} program
  * @property {number[]} output
- * @property {Input[]} inputs The arguments, and then the constants that the program uses.
+ * @property {Input[]} inputs The arguments, and the constants that the program uses, and the leaves of its structure.
  * @property {number} timeout In milliseconds, or 0.
  * @property {import('../native').Uniform[]} uniforms
  * @property {import('./random').RandomStream} random Each run draws its seed from this.
@@ -48,12 +48,14 @@ const { badArgument } = require('../errors');
  * @typedef {object} Reader
  * @property {(value: unknown, what: string, reading: import('../data/operands').Reading, holdsVectors: boolean,
  *   isConstant: boolean) => Input} read
+ * @property {(value: unknown) => unknown} [resolve] In a pipeline: what a value stands for, if it is not there yet.
  * @property {(input: Input) => void} release For those that have been read when a later one fails.
  */
 
 /**
  * What runs calls: the addon, or in `dev` mode the function itself.
  * @typedef {object} Executor
+ * @property {boolean} compiles
  * @property {Reader<Operand>['read']} read
  * @property {(operand: Operand) => void} release
  * @property {(group: number) => (operand: Operand) => Operand} freezer Gives a function that takes

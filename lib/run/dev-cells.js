@@ -3,7 +3,8 @@
 const { allocate, isArray, product } = require('../data/arrays');
 const { failure } = require('../errors');
 const { partCount, shapeOfResult } = require('./call');
-const { boundsError, watch, withLenientAtomics } = require('./dev-values');
+const { asThrown, boundsError, watch, withLenientAtomics } = require('./dev-values');
+const { withLimitedLog } = require('./log');
 
 /**
  * @typedef {import('../data/results').Piece} Piece
@@ -161,8 +162,12 @@ function runCells(call, inputs) {
       if (!pixels) parts[0].set(cell, result);
     }
   };
-  if (program.usage.usesAtomics) withLenientAtomics(onFault, runAll);
-  else runAll();
+  const run = program.reach.usesAtomics ? () => withLenientAtomics(onFault, runAll) : runAll;
+  try {
+    withLimitedLog(run);
+  } catch (error) {
+    throw asThrown(error, thread, program.reach);
+  }
   return parts.map((cells, part) =>
     pixels && part === 0 ? [{ field: null, shape: shapeOfResult(call, 0, 4), contents: pixels }] : cells.toPieces(),
   );

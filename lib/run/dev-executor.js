@@ -130,7 +130,7 @@ function kept(piece, group) {
 function runCall(call, target) {
   const { program, inputs } = call;
   for (const { origin } of inputs) finishChanges(origin);
-  const changeable = program.usage.usesAtomics ? wordArrays(inputs) : [];
+  const changeable = program.reach.usesAtomics ? wordArrays(inputs) : [];
   const results = allOrNothing(target ? changeable : [], () => {
     const parts = runStep(
       call,
@@ -166,7 +166,7 @@ function pieceOfArgument(value, reading) {
 /** @type {Executor['runPlan']} */
 function runPlan({ given, steps, wanted, group, timeout }) {
   const deadline = timeout && performance.now() + timeout;
-  const usingAtomics = steps.filter(({ program }) => program.usage.usesAtomics);
+  const usingAtomics = steps.filter(({ program }) => program.reach.usesAtomics);
   const operandsOf = (/** @type {import('./plan').Step} */ { inputs }) =>
     inputs.flatMap(({ step, index }) => (step ? [] : given[index]));
   const changeable = [...new Set(usingAtomics.flatMap((step) => wordArrays(operandsOf(step))))];
@@ -197,7 +197,7 @@ function runPlan({ given, steps, wanted, group, timeout }) {
   };
   return allOrNothing(changeable, () => {
     for (const step of steps) {
-      results.push(...runStep(step, step.inputs.map(inputOf), step.program.usage.usesAtomics ? changeable : []));
+      results.push(...runStep(step, step.inputs.map(inputOf), step.program.reach.usesAtomics ? changeable : []));
       step.program.isBuilt = true;
       if (deadline && performance.now() > deadline)
         throw failure('GPURS_TIMEOUT', `the kernel was stopped, as its \`timeout\` of ${timeout} ms had passed`);
@@ -213,6 +213,6 @@ function startPlan(plan) {
 }
 
 /** @type {Executor} */
-const devExecutor = { read, release() {}, freezer, runCall, runPlan, startPlan };
+const devExecutor = { compiles: false, read, release() {}, freezer, runCall, runPlan, startPlan };
 
 module.exports = { devExecutor };

@@ -98,16 +98,35 @@ function withLenientAtomics(onFault, work) {
   }
 }
 
+/** @typedef {{ x: number, y: number, z: number }} Thread */
+
+/** @param {Thread} thread */
+const inCell = ({ x, y, z }) => `in the cell x = ${x}, y = ${y}, z = ${z}`;
+
 /**
- * @param {{ x: number, y: number, z: number }} thread
+ * Gives what the kernel has thrown a code and its cell. JavaScript's own errors stay as they are.
+ * @param {any} error
+ * @param {Thread} thread
+ * @param {import('../data/reach').Reach} reach
+ */
+function asThrown(error, thread, { kernel }) {
+  if (typeof error !== 'object' || error === null)
+    return failure('GPURS_THROWN', `${String(error)}, ${inCell(thread)}`);
+  const isJavaScripts =
+    ['ReferenceError', 'TypeError'].includes(error.name) && !kernel.mentions?.outer.includes(error.name);
+  if (error.code !== undefined || isJavaScripts || !Object.isExtensible(error)) return error;
+  return Object.assign(error, { code: 'GPURS_THROWN', message: `${error.message}, ${inCell(thread)}` });
+}
+
+/**
+ * @param {Thread} thread
  * @returns {OnFault}
  */
 const boundsError = (thread) => (name, index, length) => {
-  const cell = `x = ${thread.x}, y = ${thread.y}, z = ${thread.z}`;
   throw failure(
     'GPURS_BOUNDS',
-    `the index ${index} is out of range for \`${name}\`, which has length ${length} there, in the cell ${cell}`,
+    `the index ${index} is out of range for \`${name}\`, which has length ${length} there, ${inCell(thread)}`,
   );
 };
 
-module.exports = { boundsError, plainOfStored, toPlain, watch, withLenientAtomics };
+module.exports = { asThrown, boundsError, plainOfStored, toPlain, watch, withLenientAtomics };

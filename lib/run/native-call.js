@@ -9,6 +9,7 @@ const { fromAddon } = require('../errors');
 const { checkWritten, findRefusal } = require('./atomics');
 const { partCount, shapeOfResult, staysOnDevice } = require('./call');
 const { finishChanges } = require('./ledger');
+const { printLog } = require('./log');
 const { mostSignatureWords, sharedWords, writeSignature } = require('./words');
 
 /**
@@ -45,7 +46,9 @@ function send({ program, output, inputs, timeout, random }, layout, places) {
   try {
     return run(words, ...arrays);
   } catch (error) {
-    throw fromAddon(error);
+    throw fromAddon(error, program.reach.origins);
+  } finally {
+    printLog(program);
   }
 }
 

@@ -37,6 +37,14 @@ function freezer(group) {
 }
 
 /** @type {import('./call').Executor} */
-const nativeExecutor = { read, release: (operand) => operand.release(), freezer, runCall, runPlan, startPlan };
+const nativeExecutor = {
+  compiles: true,
+  read,
+  release: (operand) => operand.release(),
+  freezer,
+  runCall,
+  runPlan,
+  startPlan,
+};
 
 module.exports = { nativeExecutor };

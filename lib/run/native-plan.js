@@ -10,6 +10,7 @@ const { inThisRealm } = require('../errors');
 const { findTargets } = require('./atomics');
 const { shapeOfResult } = require('./call');
 const { Turn, changingLine, finishChanges } = require('./ledger');
+const { printLog } = require('./log');
 const { Source } = require('./plan');
 const { COPY, KEEP, PlanWriter, sharedWords } = require('./words');
 
@@ -98,6 +99,19 @@ class Run {
 
   get lines() {
     return this.#entries.flatMap(({ turn }) => turn?.line ?? []);
+  }
+
+  /**
+   * Runs the call into the addon that ends the plan.
+   * @param {() => import('../native').Ending} finish
+   */
+  end(finish) {
+    const programs = [...this.#programs];
+    try {
+      return inThisRealm(finish, (origin) => programs.map(({ reach }) => reach.origins(origin)).find(Boolean));
+    } finally {
+      programs.forEach(printLog);
+    }
   }
 
   get borrowed() {
@@ -214,7 +228,7 @@ function runPlan(plan) {
     run.capture(false);
     const { words, settings, results } = run.encode();
     const arrays = [...run.borrowed, ...results];
-    const ending = inThisRealm(() => addon.runPlan(words, settings, arrays, results.length, plan.group, !isMainThread));
+    const ending = run.end(() => addon.runPlan(words, settings, arrays, results.length, plan.group, !isMainThread));
     const pieces = run.decode(ending);
     for (const piece of run.unread(pieces)) piece.contents = readSlot(piece.contents, piece.shape);
     return run.commit(pieces, ending.fallback);
@@ -252,7 +266,10 @@ function* readLater(slot, shape) {
 function* runLater(run, group) {
   const { words, settings, results } = run.encode();
   /** @type {import('../native').Ending} */
-  const ending = yield (onEnd) => jobIn(addon.Job.run(words, settings, results, onEnd), group);
+  const ending = yield (onEnd) => {
+    const job = addon.Job.run(words, settings, results, onEnd);
+    return { stop: () => job.stop(), finish: () => run.end(() => job.finish(group)) };
+  };
   const pieces = run.decode(ending);
   for (const piece of run.unread(pieces)) piece.contents = yield* readLater(piece.contents, piece.shape);
   return run.commit(pieces, ending.fallback);

@@ -3,10 +3,10 @@
 const addon = require('../addon');
 const { ELEMENTS } = require('../data/arrays');
 const { Slot } = require('../data/slot');
-const { sourcesOf, usageOf } = require('../data/sources');
 const { inThisRealm } = require('../errors');
+const { DevFunction } = require('./dev-function');
 const { finishChanges } = require('./ledger');
-const { checkCompileSettings, resultElement } = require('./settings');
+const { resultElement } = require('./settings');
 const { signatureOf } = require('./words');
 
 /**
@@ -22,13 +22,8 @@ const { signatureOf } = require('./words');
 /** Its counter must stay exact in a double. */
 const MAX_LOOP_CAP = 2 ** 50;
 
-/** In `dev` mode a kernel may be JavaScript that the compiler does not even parse. */
-const ANY_USAGE = {
-  parameters: { names: [], required: 0, takesMore: true },
-  constants: [],
-  usesAtomics: true,
-  makesObjects: true,
-};
+/** How many structures of its data a kernel keeps programs for. */
+const MOST_VARIANTS = 16;
 
 /**
  * @param {any} constants
@@ -40,24 +35,13 @@ function hasConstant(constants, name) {
 }
 
 /**
- * @param {import('../native').Sources} sources
- * @returns {import('../native').Usage}
- */
-function usageOrAny(sources) {
-  try {
-    return usageOf(sources);
-  } catch {
-    return ANY_USAGE;
-  }
-}
-
-/**
  * The constants that a kernel may read. The others are never looked at, so they cost nothing and may be anything.
- * @param {Settings} settings
+ * @param {any} constants
  * @param {Contract} contract
+ * @param {string[]} mentioned
  */
-function usedConstants({ constants, ...settings }, contract, usage = usageOrAny(sourcesOf(settings.source, settings))) {
-  const names = new Set(usage.constants.filter((name) => hasConstant(constants, name)));
+function usedConstants(constants, contract, mentioned) {
+  const names = new Set(mentioned.filter((name) => hasConstant(constants, name)));
   // The function itself may hand `this` to code that the compiler cannot see.
   if (contract.runsAsJavaScript) for (const name in constants) names.add(name);
   return [...names];
@@ -77,16 +61,22 @@ class Program {
   lastWidths = new Map();
   /** Whether a call has got as far as the compiler, or has been handed on for it. */
   isBuilt = false;
+  /** @type {string[]} The strings of the last call's data that the code does not have, for its log. */
+  otherTexts = [];
+  /** @type {Map<string, Program>} By structure, the most recently used last. */
+  #variants = new Map();
+  #mentionedConstants;
+  #description;
 
   /**
    * @param {Settings} kernel
    * @param {Contract} contract
    * @param {import('./device').Device} device
    * @param {number} group
-   * @param {import('./dev-function').DevFunction | null} devFunction
+   * @param {import('../data/reach').Reach} reach
+   * @param {import('../data/structure').Description | null} description Of its objects and outer names.
    */
-  constructor(kernel, contract, device, group, devFunction) {
-    checkCompileSettings(kernel);
+  constructor(kernel, contract, device, group, reach, description) {
     const { precision, graphical, colorDepth, loopMaxIterations, fallback, format, reduce, checkBounds, fastMath } =
       kernel;
     this.#settings = {
@@ -103,12 +93,15 @@ class Program {
     this.#contract = contract;
     this.device = device;
     this.group = group;
-    this.devFunction = devFunction;
+    this.devFunction = contract.runsAsJavaScript ? new DevFunction(reach) : null;
 
-    this.sources = sourcesOf(kernel.source, kernel);
-    this.usage = devFunction ? usageOrAny(this.sources) : usageOf(this.sources);
-    this.parameters = this.usage.parameters;
-    this.constantNames = usedConstants(kernel, contract, this.usage);
+    this.reach = reach;
+    this.#description = description && { scopes: description.scopes, surroundings: description.surroundings };
+    /** Whether its outer names have data, which each call must describe anew. */
+    this.isLive = description !== null && (description.leaves.length > 0 || reach.isLive);
+    this.parameters = reach.parameters;
+    this.#mentionedConstants = [...new Set(reach.constants)];
+    this.constantNames = usedConstants(kernel.constants, contract, this.#mentionedConstants);
     this.argumentLabels = this.parameters.names.map((name) => `the argument \`${name}\``);
     this.constantLabels = this.constantNames.map((name) => `the constant \`${name}\``);
 
@@ -143,16 +136,65 @@ class Program {
     const { constants } = kernel;
     if (constants != null && typeof constants !== 'object') return false;
     if (this.devFunction)
-      return String(usedConstants(kernel, this.#contract, this.usage)) === String(this.constantNames);
-    return this.usage.constants.length === 0 || this.#hasSameConstants(constants);
+      return String(usedConstants(constants, this.#contract, this.#mentionedConstants)) === String(this.constantNames);
+    return this.#mentionedConstants.length === 0 || this.#hasSameConstants(constants);
   }
 
   /** @param {unknown} constants */
   #hasSameConstants(constants) {
     let found = 0;
-    for (const name of this.usage.constants)
+    for (const name of this.#mentionedConstants)
       if (hasConstant(constants, name) && name !== this.constantNames[found++]) return false;
     return found === this.constantNames.length;
+  }
+
+  /**
+   * The program for a call whose data has this structure. It lasts at least until the next such question.
+   * @param {Settings} kernel
+   * @param {import('../data/structure').Description} description
+   */
+  variant(kernel, description) {
+    const key = `${usedConstants(kernel.constants, this.#contract, this.reach.constants)} ${description.key}`;
+    const variant =
+      this.#variants.get(key) ?? new Program(kernel, this.#contract, this.device, this.group, this.reach, description);
+    this.#variants.delete(key);
+    this.#variants.set(key, variant);
+    for (const [oldKey, old] of this.#variants) {
+      if (this.#variants.size <= MOST_VARIANTS) break;
+      this.#variants.delete(oldKey);
+      old.release();
+    }
+    variant.otherTexts = description.otherTexts;
+    return variant;
+  }
+
+  /**
+   * It, and the programs that `variant` has made.
+   * @returns {Program[]}
+   */
+  get family() {
+    return [this, ...this.#variants.values()];
+  }
+
+  /** @returns {import('../native').Sources} */
+  #sources() {
+    const { sources, kernel, added } = this.reach;
+    const scopes = this.#description?.scopes ?? [];
+    const units = [kernel, ...added.values()];
+    /** @type {(source: import('../native').NamedSource, unit?: import('../data/outer-names').Unit) => import('../native').NamedSource} */
+    const linked = ({ name, source }, unit = added.get(name)) => ({
+      name,
+      source,
+      origin: unit?.origin,
+      scope: unit && scopes[units.indexOf(unit)],
+    });
+    return {
+      ...sources,
+      kernel: linked(sources.kernel, kernel),
+      functions: sources.functions.map((source) => linked(source)),
+      subKernels: sources.subKernels.map((source) => linked(source)),
+      surroundings: this.#description?.surroundings,
+    };
   }
 
   /** The number of its slot in the addon. Use it only while the program is retained. */
@@ -175,7 +217,7 @@ class Program {
       constants: this.constantNames,
       fallback: fallback !== false,
     };
-    return Slot.filledBy(this.group, (id) => addon.createProgram(id, this.sources, this.device.native, settings));
+    return Slot.filledBy(this.group, (id) => addon.createProgram(id, this.#sources(), this.device.native, settings));
   }
 
   /**
@@ -184,7 +226,7 @@ class Program {
    * @param {Operand[]} operands
    */
   findLayout(output, operands) {
-    const layout = inThisRealm(() => addon.layout(this.id, signatureOf(output, operands)));
+    const layout = inThisRealm(() => addon.layout(this.id, signatureOf(output, operands)), this.reach.origins);
     this.isBuilt = true;
     return (this.layout = layout);
   }
@@ -214,7 +256,9 @@ class Program {
   }
 
   release() {
-    if (--this.#users === 0) this.#slot?.release();
+    if (--this.#users > 0) return;
+    this.#slot?.release();
+    for (const variant of this.#variants.values()) variant.release();
   }
 }
 

@@ -3,15 +3,21 @@
 const addon = require('../addon');
 const { Operand } = require('../data/operands');
 const { Slot } = require('../data/slot');
+const { needsStructure } = require('../data/values');
 const { PLAIN_READING, Source, resultsOf } = require('./plan');
+const { watchOuterData } = require('./structured');
 
 /** @typedef {import('../data/operands').Reading} Reading */
 
 /** One of the pipeline's own arguments. */
 class Argument {
-  /** @param {number} position */
-  constructor(position) {
+  /**
+   * @param {number} position
+   * @param {unknown} structure Its value, if that is an object or a string. Kernels are compiled for those.
+   */
+  constructor(position, structure) {
     this.position = position;
+    this.structure = structure;
   }
 }
 
@@ -24,10 +30,16 @@ class Recording {
   #argumentSources = new Map();
   /** @type {Map<unknown, number[]>} The positions in `#given` that have each frozen array. */
   #positionsOf = new Map();
+  /** @type {Set<import('./runner').Runner>} Those that have read data under outer names. */
+  #liveRunners = new Set();
+  /** @type {(() => boolean)[]} */
+  #watches = [];
+  #hasStructure = false;
   #resultCount = 0;
   #users = 1;
   #executor;
   #group;
+  /** @type {Slot} */
   #memo;
   /** @type {(operand: Operand) => Operand} */
   #freeze;
@@ -35,11 +47,12 @@ class Recording {
   /**
    * @param {import('./call').Executor} executor
    * @param {number} group
+   * @param {Recording | undefined} earlier One of the same function, whose fused kernels may serve again.
    */
-  constructor(executor, group) {
+  constructor(executor, group, earlier) {
     this.#executor = executor;
     this.#group = group;
-    this.#memo = Slot.filledBy(group, addon.createMemo);
+    this.#memo = earlier ? earlier.#memo.retain() : Slot.filledBy(group, addon.createMemo);
     this.#freeze = executor.freezer(group);
   }
 
@@ -47,10 +60,13 @@ class Recording {
    * Adds a step. Whatever is no `Argument` or `Source` is copied now.
    * @param {import('./runner').Runner} runner
    * @param {unknown[]} args
+   * @param {(value: unknown) => Source | Argument | undefined} meaningOf For the handles inside an object.
    * @returns {Source[]} The kernel's result, then each sub-kernel's.
    */
-  record(runner, args) {
-    const step = runner.describe(args, {
+  record(runner, args, meaningOf) {
+    const known = args.map((arg) => (arg instanceof Argument ? (arg.structure ?? arg) : arg));
+    const step = runner.describe(known, {
+      resolve: (value) => (value instanceof Source || value instanceof Argument ? value : meaningOf(value)),
       read: (value, what, reading, holdsVectors, isConstant) => {
         if (value instanceof Source || value instanceof Argument) return this.sourceOf(value, reading, holdsVectors);
         return this.#frozen(this.#executor.read(value, what, reading, holdsVectors, isConstant));
@@ -58,6 +74,7 @@ class Recording {
       release() {},
     });
     step.program.isBuilt = true;
+    if (runner.isLive) this.#liveRunners.add(runner);
     this.steps.push(step);
     const results = resultsOf(step, this.#resultCount);
     this.#resultCount += results.length;
@@ -89,6 +106,7 @@ class Recording {
       origin === frozen.origin &&
       shape?.element === frozen.shape?.element &&
       shape?.cells === frozen.shape?.cells &&
+      shape?.plain === frozen.shape?.plain &&
       String(shape?.extents) === String(frozen.shape?.extents);
     // A loop passes the same few arrays again and again, so only the latest are worth comparing.
     const known = positions.slice(-8).find((position) => isSame(this.#given[position]));
@@ -101,11 +119,32 @@ class Recording {
     return new Source(this.#given.push(frozen) - 1);
   }
 
+  /**
+   * @param {unknown} value
+   * @param {number} position
+   */
+  argument(value, position) {
+    const isStructured = this.#executor.compiles && needsStructure(value);
+    this.#hasStructure ||= isStructured;
+    return new Argument(position, isStructured ? value : undefined);
+  }
+
+  /**
+   * Whether the function must be traced again, because something that was copied into the steps may have changed.
+   * @param {ArrayLike<unknown>} args
+   */
+  isStale(args) {
+    if (this.#hasStructure || (this.#executor.compiles && Array.prototype.some.call(args, needsStructure))) return true;
+    return this.#watches.some((hasChanged) => hasChanged());
+  }
+
   /** Lets go of what only recording needs. */
   end() {
     this.#freeze = (operand) => operand;
     this.#positionsOf.clear();
-    if (this.steps.some(({ program }) => program.usage.usesAtomics)) return;
+    this.#watches = Array.from(this.#liveRunners, ({ reach }) => watchOuterData(reach));
+    this.#liveRunners.clear();
+    if (this.steps.some(({ program }) => program.reach.usesAtomics)) return;
     for (const entry of this.#given) if (entry instanceof Operand) entry.forgetOrigin();
   }
 

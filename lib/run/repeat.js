@@ -127,7 +127,7 @@ class Repeat {
     try {
       repeat();
     } catch (error) {
-      throw fromAddon(error);
+      throw fromAddon(error, this.program.reach.origins);
     }
     if (words[0] === -1) return true;
     random.takeBack(2);

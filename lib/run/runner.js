@@ -1,12 +1,13 @@
 'use strict';
 // What stands behind a kernel: its program, its calls in flight, and what they leave behind.
 const { getVariableType } = require('../data/kinds');
+const { Reach } = require('../data/reach');
 const { collectParts, shapeResult } = require('../data/results');
 const { Slot } = require('../data/slot');
+const { describeStructure } = require('../data/structure');
 const { Texture, readSlot, refill } = require('../data/texture');
 const { countArguments, isPicture } = require('./call');
 const { devExecutor } = require('./dev-executor');
-const { DevFunction } = require('./dev-function');
 const { nativeExecutor } = require('./native-executor');
 const { Picture } = require('./picture');
 const { planOf } = require('./plan');
@@ -14,8 +15,9 @@ const { Program } = require('./program');
 const { Queue, delivering } = require('./queue');
 const { unseeded } = require('./random');
 const { Repeat } = require('./repeat');
-const { checkedOutput, checkedSignal, checkedTimeout } = require('./settings');
+const { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout } = require('./settings');
 const { profiled } = require('./stopwatch');
+const { REPLACED, structuredCall } = require('./structured');
 const { Target } = require('./target');
 
 /**
@@ -85,13 +87,13 @@ class Runner {
     this.#kernel = kernel;
     this.contract = contract;
     this.#owner = owner;
-    this.#original = contract.runsAsJavaScript ? original : null;
+    this.#original = original;
     this.#executor = executorFor(contract);
     this.picture = new Picture(kernel, this.queue, owner.onPicture);
   }
 
   get isBuilt() {
-    return this.#program?.isBuilt ?? false;
+    return this.#program?.family.some((program) => program.isBuilt) ?? false;
   }
 
   /** For when a source has changed. Calls in flight keep the program that they have. */
@@ -103,10 +105,23 @@ class Runner {
   #currentProgram() {
     if (this.#program?.suits(this.#kernel)) return this.#program;
     const { device, group } = this.#owner.host();
-    const devFunction = this.contract.runsAsJavaScript ? new DevFunction(this.#kernel, this.#original) : null;
-    const program = new Program(this.#kernel, this.contract, device, group, devFunction);
+    checkCompileSettings(this.#kernel);
+    const reach = new Reach(this.#kernel, this.#original, this.contract.runsAsJavaScript);
+    const description =
+      reach.hasOuterNames && !this.contract.runsAsJavaScript ? describeStructure(reach, () => []) : null;
+    const program = new Program(this.#kernel, this.contract, device, group, reach, description);
     this.dropProgram();
     return (this.#program = program);
+  }
+
+  /** The code that the kernel can reach. Where there is a program, that has read the functions around it already. */
+  get reach() {
+    return this.#program?.reach ?? new Reach(this.#kernel, this.#original, true);
+  }
+
+  /** Whether its last call read data under outer names. */
+  get isLive() {
+    return this.#program?.isLive ?? false;
   }
 
   /** @returns {Form} */
@@ -139,32 +154,34 @@ class Runner {
     const kernel = this.#kernel;
     const output = checkedOutput(kernel, args);
     const timeout = checkedTimeout(kernel.timeout);
-    const program = this.#currentProgram();
-    if (!program.isBuilt) this.#noteTypes(args);
+    const base = this.#currentProgram();
+    if (!base.isBuilt && !this.isBuilt) this.#noteTypes(args);
     const { uniforms, random, declaredArgumentTypes: argumentTypes } = this;
     const { constants, constantTypes } = kernel;
-    const { reading, constantNames } = program;
-    const count = program.devFunction ? args.length : countArguments(program.parameters, args);
+    const count = base.devFunction ? args.length : countArguments(base.parameters, args);
 
     /** @type {Input[]} */
-    const inputs = new Array(count + constantNames.length);
+    const inputs = [];
     // Reading may run a getter, and that may destroy the kernel.
-    program.retain();
+    let program = base.retain();
     try {
-      for (let index = 0; index < count; index++) {
-        const what = program.argumentLabels[index] ?? `argument ${index + 1}`;
-        inputs[index] = reader.read(
-          args[index],
-          what,
-          reading,
-          argumentTypes !== null && holdsVectors(argumentTypes[index]),
-          false,
-        );
+      let values = new Array(count + base.constantNames.length);
+      for (let index = 0; index < values.length; index++)
+        values[index] = index < count ? args[index] : constants[base.constantNames[index - count]];
+      const structured = structuredCall(base, kernel, this.contract, values, reader.resolve);
+      if (structured) {
+        [program, values] = [structured.program.retain(), structured.values];
+        base.release();
       }
-      for (let index = 0; index < constantNames.length; index++) {
-        const [name, what] = [constantNames[index], program.constantLabels[index]];
-        inputs[count + index] = reader.read(constants[name], what, reading, holdsVectors(constantTypes?.[name]), true);
+      const { reading, constantNames, argumentLabels, constantLabels } = program;
+      for (let index = 0; index < values.length; index++) {
+        const [value, isConstant] = [values[index], index >= count];
+        const what = isConstant ? constantLabels[index - count] : (argumentLabels[index] ?? `argument ${index + 1}`);
+        const type = isConstant ? constantTypes?.[constantNames[index - count]] : argumentTypes?.[index];
+        inputs.push(reader.read(value, what, reading, holdsVectors(type), isConstant || value === REPLACED));
       }
+      if (structured)
+        for (const { value, label } of structured.leaves) inputs.push(reader.read(value, label, reading, false, true));
     } catch (error) {
       inputs.forEach((input) => reader.release(input));
       program.release();
@@ -185,7 +202,7 @@ class Runner {
     const { inputs, program } = call;
     for (let index = 0; index < inputs.length; index++) inputs[index].release();
     program.release();
-    if (program === this.#program && !program.devFunction) this.#lastCall = call;
+    if (program.reach === this.#program?.reach && !program.devFunction) this.#lastCall = call;
   }
 
   /** @param {Call} call */
@@ -312,6 +329,8 @@ class Runner {
       const call = this.describe(args, this.#executor);
       try {
         this.#printIfAsked(call);
+        // A string in place of a number shows only now, and must not draw from the random stream.
+        if (call.program !== this.#program && !call.program.isBuilt) call.program.findLayout(call.output, call.inputs);
         const task = delivering(this.#executor.startPlan(planOf(call)), ({ results, fallbackReason }) => {
           if (fallbackReason !== null) this.#noteFallback(fallbackReason);
           return this.#deliver(call, results);
@@ -330,7 +349,7 @@ class Runner {
    * @param {(call: Call) => T} use
    */
   inspect(args, use) {
-    if (args.length === 0 && this.#lastCall && this.#currentProgram() === this.#lastCall?.program)
+    if (args.length === 0 && this.#lastCall && this.#currentProgram().family.includes(this.#lastCall?.program))
       return use(this.#lastCall);
     const call = this.describe(args, nativeExecutor);
     try {

@@ -86,7 +86,7 @@ function checkedSignal(signal) {
 }
 
 /** @param {Settings} settings */
-function checkCompileSettings({ precision, loopMaxIterations, constants, reduce, graphical, colorDepth }) {
+function checkCompileSettings({ precision, loopMaxIterations, constants, scope, reduce, graphical, colorDepth }) {
   if (precision != null && !['single', 'double', 'unsigned'].includes(precision))
     throw bad('precision', precision, "'single', 'double' or 'unsigned'");
   if (reduce && !['sum', 'min', 'max'].includes(reduce)) throw bad('reduce', reduce, "'sum', 'min' or 'max'");
@@ -97,6 +97,7 @@ function checkCompileSettings({ precision, loopMaxIterations, constants, reduce,
     throw bad('loopMaxIterations', loopMaxIterations, 'a positive number');
   }
   if (constants != null && typeof constants !== 'object') throw bad('constants', constants, 'an object');
+  if (scope != null && typeof scope !== 'object') throw bad('scope', scope, 'an object');
 }
 
 module.exports = { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout, resultElement };

@@ -16,7 +16,7 @@ mod tests;
 #[cfg(test)]
 pub mod text_tests;
 
-pub use signature::{Cells, ColorDepth, Features, Format, InputType, MulAdd, Options, Precision};
+pub use signature::{Cells, ColorDepth, Container, Features, Format, InputType, MulAdd, Options, Precision};
 
 use crate::error::{Code, Result};
 use ir::Program;

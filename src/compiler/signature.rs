@@ -31,6 +31,20 @@ impl Format {
         };
         Some(Format { element, clamps: name == "Uint8ClampedArray" })
     }
+
+    pub fn name(self) -> &'static str {
+        match self.element {
+            Element::I8 => "Int8Array",
+            Element::U8 if self.clamps => "Uint8ClampedArray",
+            Element::U8 => "Uint8Array",
+            Element::I16 => "Int16Array",
+            Element::U16 => "Uint16Array",
+            Element::I32 => "Int32Array",
+            Element::U32 => "Uint32Array",
+            Element::F32 => "Float32Array",
+            Element::F64 => "Float64Array",
+        }
+    }
 }
 
 impl Default for Format {
@@ -77,6 +91,17 @@ pub enum Cells {
     },
 }
 
+/// What a row of an array was in JavaScript. `map` and `slice` give the same kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// The typed array of its element.
+    Typed,
+    Clamped,
+    Plain,
+    /// A plain array of booleans, stored as 0 and 1.
+    Booleans,
+}
+
 /// An argument or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputType {
@@ -86,6 +111,7 @@ pub enum InputType {
         element: Element,
         rank: usize,
         cells: Cells,
+        container: Container,
     },
     /// A constant that is an error only if the kernel reads it.
     Unusable,

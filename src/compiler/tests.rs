@@ -1,22 +1,24 @@
 //! Snapshots of what the compiler makes. `INSTA_UPDATE=always cargo test --release` rewrites them.
 
 use super::analysis::Fact;
-use super::front::{Module, Source, lower};
+use super::front::{FunctionSource, Module, Source, lower};
 use super::ir::{Builder, Element, Interface, Op, Program, Scalar, interpret, verify};
 use super::shader::{Quirks, Target};
 use super::*;
 
-const MATRIX: InputType = InputType::Array { element: Element::F32, rank: 2, cells: Cells::Numbers };
-const WORDS: InputType = InputType::Array { element: Element::I32, rank: 1, cells: Cells::Numbers };
+const MATRIX: InputType =
+    InputType::Array { element: Element::F32, rank: 2, cells: Cells::Numbers, container: Container::Typed };
+const WORDS: InputType =
+    InputType::Array { element: Element::I32, rank: 1, cells: Cells::Numbers, container: Container::Typed };
 
 /// For an output of 64 by 64 cells, with every other size and number 64 too.
 fn source(kernel: &str, inputs: &[InputType]) -> Program {
     let mut params = vec![64.0, 64.0, 1.0, 0.0, 0.0];
     params.extend(inputs.iter().flat_map(|input| vec![64.0; input.param_count()]));
-    let module = Module::new(Source { kernel: kernel.into(), ..Source::default() });
-    let mut program = with_deep_stack(|| lower(&module, &Options::default(), inputs, &params)).unwrap().program;
-    program.interface.params = params.into_iter().map(Fact::exactly).collect();
-    program
+    let kernel = FunctionSource { text: kernel.into(), ..FunctionSource::default() };
+    let module = Module::new(Source { kernel, ..Source::default() });
+    let facts = params.iter().copied().map(Fact::exactly).collect();
+    with_deep_stack(|| lower(&module, &Options::default(), inputs, &params)?.assuming(facts)).unwrap()
 }
 
 fn optimized(kernel: &str, inputs: &[InputType]) -> Program {

@@ -16,7 +16,7 @@ pub use stop::Stop;
 
 use crate::compiler::Features;
 use crate::compiler::analysis::{Footprints, LOOP_LIMIT};
-use crate::compiler::ir::{BufferId, Constant, Interface, Program, Scalar, Trap};
+use crate::compiler::ir::{BufferId, Constant, Fault, Interface, Program, Scalar, Site, Trap};
 use crate::compiler::shader::Quirks;
 use crate::error::{Code, Error, Result};
 use std::any::Any;
@@ -260,8 +260,9 @@ pub fn trap_error(interface: &Interface, status: u32, detail: usize) -> Error {
             "a cell spent {LOOP_LIMIT} iterations in loops that may never end\n{site}\n\
              Check the loop's condition. To run longer, count to a bound or set `loopMaxIterations`."
         )),
-        // The runtime has the record that the message needs.
-        _ if status == Trap::Bounds as u32 => Code::Bounds.error(""),
+        Some(Site { fault: Some(Fault::Fixed(error)), .. }) if status == Trap::Failed as u32 => error.clone(),
+        // The runtime has the report, and makes the error from that.
+        _ if status == Trap::Reported as u32 => Code::Bounds.error(""),
         _ => Code::Device.error(format!("the device ended the kernel with the unknown status {status}")),
     }
 }

@@ -1,5 +1,6 @@
 //! Source code, and the questions that can be asked of it without running it.
 
+use super::surroundings::Surroundings;
 use super::{Status, guarded};
 use crate::runtime::{self, FunctionSource, Module, NativeSource, with_deep_stack};
 use napi::Result;
@@ -9,16 +10,20 @@ use napi_derive::napi;
 pub struct NamedSource {
     pub name: String,
     pub source: String,
+    pub origin: Option<u32>,
+    /// Its outer names, each with its node.
+    pub scope: Option<Vec<(String, u32)>>,
 }
 
 #[napi(object)]
 pub struct Sources {
-    pub kernel: String,
+    pub kernel: NamedSource,
     pub functions: Vec<NamedSource>,
     pub sub_kernels: Vec<NamedSource>,
     pub prelude: String,
     pub natives: Vec<NamedSource>,
     pub injected: String,
+    pub surroundings: Option<Surroundings>,
 }
 
 #[napi(object)]
@@ -28,12 +33,22 @@ pub struct Parameters {
     pub takes_more: bool,
 }
 
+/// As `runtime::Mentions`.
 #[napi(object)]
-pub struct Usage {
+pub struct Mentions {
     pub parameters: Parameters,
+    pub own_name: Option<String>,
+    pub outer: Vec<String>,
+    pub exports: Vec<String>,
     pub constants: Vec<String>,
-    pub uses_atomics: bool,
+    pub properties: Vec<String>,
+    pub indexed: Vec<String>,
+    pub callees: Vec<String>,
+    pub copies_fields: bool,
     pub makes_objects: bool,
+    pub compares: bool,
+    /// The text as JavaScript would have it, if only gpu.js takes it as it is.
+    pub repaired: Option<String>,
 }
 
 #[napi(object)]
@@ -43,50 +58,73 @@ pub struct GlslSignature {
     pub names: Vec<String>,
 }
 
+impl From<NamedSource> for FunctionSource {
+    fn from(NamedSource { name, source, origin, scope }: NamedSource) -> Self {
+        let scope = scope.into_iter().flatten().map(|(name, node)| (name.into(), node as usize)).collect();
+        FunctionSource { name, text: source, origin: origin.unwrap_or(0), scope }
+    }
+}
+
 impl From<Sources> for Module {
-    fn from(Sources { kernel, functions, sub_kernels, prelude, natives, injected }: Sources) -> Self {
-        let convert = |list: Vec<NamedSource>| {
-            list.into_iter().map(|NamedSource { name, source }| FunctionSource { name, text: source }).collect()
-        };
+    fn from(Sources { kernel, functions, sub_kernels, prelude, natives, injected, surroundings }: Sources) -> Self {
+        let convert = |list: Vec<NamedSource>| list.into_iter().map(Into::into).collect();
         let natives =
-            natives.into_iter().map(|NamedSource { name, source }| NativeSource { name, text: source }).collect();
+            natives.into_iter().map(|NamedSource { name, source, .. }| NativeSource { name, text: source }).collect();
         Module::new(runtime::Sources {
-            kernel,
+            kernel: kernel.into(),
             functions: convert(functions),
             sub_kernels: convert(sub_kernels),
             prelude,
             natives,
             injected,
+            surroundings: surroundings.map(Into::into).unwrap_or_default(),
         })
     }
 }
 
-impl Parameters {
-    fn of(module: &Module) -> crate::error::Result<Self> {
-        let kernel = module.kernel()?;
-        let (names, required) = (kernel.argument_names(), kernel.required_arguments() as u32);
-        Ok(Parameters { names, required, takes_more: kernel.takes_more() })
+fn strings(names: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    names.into_iter().map(|name| name.to_string()).collect()
+}
+
+fn repaired(mut text: String, mentions: &mut runtime::Mentions) -> Option<String> {
+    mentions.repairs.sort_by_key(|(bytes, _)| std::cmp::Reverse(bytes.start));
+    mentions.repairs.dedup();
+    for (bytes, replacement) in &mentions.repairs {
+        let bytes = bytes.start as usize..bytes.end as usize;
+        text.get(bytes.clone())?;
+        text.replace_range(bytes, replacement);
     }
+    (!mentions.repairs.is_empty()).then_some(text)
 }
 
 #[napi]
-pub fn parameters_of(sources: Sources) -> Result<Parameters, Status> {
-    guarded(|| with_deep_stack(|| Parameters::of(&sources.into())))
+pub fn mentions_of(source: NamedSource, is_prelude: bool) -> Result<Mentions, Status> {
+    let source = FunctionSource::from(source);
+    let (parameters, mut mentions, exports) =
+        guarded(|| with_deep_stack(|| runtime::mentions_of(&source, is_prelude)))?;
+    Ok(Mentions {
+        parameters: Parameters {
+            names: parameters.names,
+            required: parameters.required as u32,
+            takes_more: parameters.takes_more,
+        },
+        repaired: repaired(source.text, &mut mentions).filter(|_| !is_prelude),
+        own_name: mentions.own_name.map(|name| name.to_string()),
+        outer: strings(mentions.outer),
+        exports: strings(exports),
+        constants: strings(mentions.constants),
+        properties: strings(mentions.properties),
+        indexed: strings(mentions.indexed),
+        callees: strings(mentions.callees),
+        copies_fields: mentions.copies_fields,
+        makes_objects: mentions.makes_objects,
+        compares: mentions.compares,
+    })
 }
 
 #[napi]
-pub fn usage_of(sources: Sources) -> Result<Usage, Status> {
-    let module = Module::from(sources);
-    let (parameters, usage) = guarded(|| with_deep_stack(|| Ok((Parameters::of(&module)?, module.usage()?))))?;
-    let (uses_atomics, makes_objects) = (usage.uses_atomics, usage.makes_objects);
-    Ok(Usage { parameters, constants: usage.constants, uses_atomics, makes_objects })
-}
-
-/// The added and native functions that the kernel calls, directly or not.
-#[napi]
-pub fn reachable_from(sources: Sources) -> Result<Vec<String>, Status> {
-    let module = Module::from(sources);
-    guarded(|| with_deep_stack(|| module.reachable(module.kernel()?)))
+pub fn steady_names(script: String) -> Result<Vec<String>, Status> {
+    guarded(|| Ok(with_deep_stack(|| runtime::steady_names(&script))))
 }
 
 #[napi(catch_unwind)]

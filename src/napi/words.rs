@@ -2,7 +2,7 @@
 
 use super::values::Bytes;
 use crate::error::{Code, Error, Result};
-use crate::runtime::{Cells, Element, Few, InputType};
+use crate::runtime::{Cells, Container, Element, Few, InputType};
 use std::time::Duration;
 
 pub struct Words<'a>(&'a [f64]);
@@ -47,7 +47,9 @@ impl<'a> Words<'a> {
     pub fn input_type(&mut self) -> Result<InputType> {
         use Element::*;
         let code = self.index()?;
-        let (low, rank, cells) = (code % 8, code / 8 % 8, code / 64);
+        let (low, rank, cells) = (code % 8, code / 8 % 8, code / 64 % 8);
+        let containers = [Container::Typed, Container::Clamped, Container::Plain, Container::Booleans];
+        let container = containers.get(code / 512).copied().ok_or_else(malformed)?;
         let cells = match (rank, cells) {
             (0, _) => {
                 let scalars = [InputType::Number, InputType::Boolean, InputType::Unusable];
@@ -59,7 +61,7 @@ impl<'a> Words<'a> {
             (3..=4, 3..=6) => Cells::Pixels { channels: cells - 2 },
             _ => return Err(malformed()),
         };
-        Ok(InputType::Array { element: [I8, U8, I16, U16, I32, U32, F32, F64][low], rank, cells })
+        Ok(InputType::Array { element: [I8, U8, I16, U16, I32, U32, F32, F64][low], rank, cells, container })
     }
 
     /// The types of a call's inputs, which it adds to `types`, and then its parameters.

@@ -3,7 +3,7 @@
 use super::plan::Step;
 use super::{Device, DeviceKind, Texture};
 use crate::compiler::ir::{Element, Output, OutputName};
-use crate::compiler::{Cells, InputType};
+use crate::compiler::{Cells, Container, InputType};
 use crate::engine::{Few, Input};
 use crate::error::Result;
 
@@ -68,7 +68,8 @@ impl<'a> Item<'a> {
             0 => [step.first_params[..3].iter().product::<f64>() * output.width as f64][..].into(),
             _ => step.first_params[..axes].iter().rev().copied().chain(width.map(|width| width as f64)).collect(),
         };
-        let ty = InputType::Array { element, rank: extents.len(), cells };
+        let container = if name.clamps { Container::Clamped } else { Container::Typed };
+        let ty = InputType::Array { element, rank: extents.len(), cells, container };
         Item { field: name.field.clone(), width, ..Item::given(ty, &extents, texture.map(Memory::Texture), None) }
     }
 

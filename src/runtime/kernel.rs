@@ -3,6 +3,7 @@
 use super::Device;
 use super::assumptions::{Assumption, Role};
 use super::layout::Layout;
+use super::messages::Log;
 use super::selected::Selected;
 use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
@@ -24,6 +25,8 @@ pub struct Kernel {
     variants: Mutex<Vec<Arc<Variant>>>,
     /// Every layout that a variant has had. There is nearly always one.
     layouts: Mutex<Vec<Layout>>,
+    /// What its calls have printed, until JavaScript takes it.
+    pub(super) log: Mutex<Vec<Log>>,
 }
 
 pub(super) struct Variant {
@@ -66,7 +69,12 @@ impl Variant {
 
 impl Kernel {
     pub fn new(module: Module, options: Options, device: &'static Device, may_fall_back: bool) -> Self {
-        Kernel { module, options, device, may_fall_back, variants: Mutex::default(), layouts: Mutex::default() }
+        let (variants, layouts, log) = Default::default();
+        Kernel { module, options, device, may_fall_back, variants, layouts, log }
+    }
+
+    pub fn take_log(&self) -> Vec<Log> {
+        std::mem::take(&mut lock(&self.log))
     }
 
     pub fn program_count(&self) -> usize {
@@ -96,13 +104,15 @@ impl Kernel {
     fn specialize(&self, inputs: &[InputType], params: &[f64], before: &[Arc<Variant>]) -> Result<Variant> {
         let params_of =
             |inputs: &[InputType]| ParamId::FIRST_INPUT + inputs.iter().map(|input| input.param_count()).sum::<usize>();
-        let arguments =
-            inputs.len().checked_sub(self.options.constants.len()).filter(|_| params_of(inputs) == params.len());
+        let arguments = inputs
+            .len()
+            .checked_sub(self.options.constants.len() + self.module.surroundings.extra_inputs)
+            .filter(|_| params_of(inputs) == params.len());
         let first_constant = params_of(
             &inputs[..arguments.ok_or_else(|| Code::Argument.error("the call does not match the kernel's inputs"))?],
         );
         element_count(params[..3].iter().copied(), 1)?;
-        let mut lowered = lower(&self.module, &self.options, inputs, params)?;
+        let lowered = lower(&self.module, &self.options, inputs, params)?;
 
         let used_as_integers = params_used_as_integers(&lowered.program);
         // A kernel with native GLSL may have to run on OpenGL ES, whatever its device.
@@ -128,8 +138,8 @@ impl Kernel {
         };
         let assumptions: Vec<Assumption> =
             [None; ParamId::FIRST_INPUT].into_iter().chain(owners).enumerate().map(choose).collect();
-        lowered.program.interface.params = assumptions.iter().map(|assumption| assumption.fact()).collect();
-        let (source, executables) = (lowered.program, Default::default());
+        let source = lowered.assuming(assumptions.iter().map(|assumption| assumption.fact()).collect())?;
+        let executables = Default::default();
         let layout = Layout::of(&source.interface);
         let layout_number = self.number_of(&layout);
         Ok(Variant { id: next_id(), inputs: inputs.to_vec(), assumptions, source, layout, layout_number, executables })

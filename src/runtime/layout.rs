@@ -13,7 +13,7 @@ pub struct Layout {
 impl Layout {
     pub fn of(interface: &Interface) -> Layout {
         let widths = interface.outputs.iter().map(|output| output.width);
-        let written = interface.shared_buffers().filter(|id| Some(*id) != interface.fault);
+        let written = interface.shared_buffers().filter(|id| Some(*id) != interface.report);
         Layout {
             outputs: interface.output_names.iter().cloned().zip(widths).collect(),
             written: written.map(|id| id.index()).collect(),

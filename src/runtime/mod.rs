@@ -9,6 +9,7 @@ mod item;
 mod kernel;
 mod layout;
 mod memo;
+mod messages;
 mod plan;
 mod ready;
 mod reference;
@@ -20,14 +21,18 @@ mod tasks;
 mod texture;
 mod watch;
 
-pub use crate::compiler::front::{FunctionSource, Module, NativeSource, Source as Sources, native_signature};
+pub use crate::compiler::front::{
+    FunctionSource, Given, GivenObject, Key, Mentions, Module, NativeSource, Node, Source as Sources, Surroundings,
+    mentions_of, native_signature, steady_names,
+};
 pub use crate::compiler::ir::{Element, Reduction};
-pub use crate::compiler::{Cells, ColorDepth, Format, InputType, Options, Precision, with_deep_stack};
+pub use crate::compiler::{Cells, ColorDepth, Container, Format, InputType, Options, Precision, with_deep_stack};
 pub use crate::engine::{Few, Input, Phase, Profile, Stop, Uniform};
 pub use devices::{Device, DeviceKind, Request, choose, devices};
 pub use item::{Home, Item, Memory};
 pub use kernel::Kernel;
 pub use memo::Memo;
+pub use messages::Printed;
 pub use plan::{Contents, Delivery, Outcome, Piece, Plan, Source, Stage, Step, Wanted};
 pub use ready::Ready;
 pub use selected::{Selected, Target};

@@ -41,7 +41,10 @@ impl Executable for Program {
         let (interface, [width, height, depth]) = (&self.interface, call.size());
         let mut inputs =
             call.inputs.iter().map(|input| Ok(input.to_host()?.into_owned())).collect::<Result<Vec<_>>>()?;
-        inputs.extend(interface.fault.map(|_| vec![0; 16]));
+        if let Some(report) = interface.report {
+            inputs.resize(report.index(), Vec::new());
+            inputs.push(vec![0; 4 * interface.buffer(report).fixed_length()]);
+        }
         let mut results = vec![Vec::new(); interface.outputs.len()];
         let outcome = (0..width * height * depth).try_for_each(|cell| {
             call.stop.check()?;

@@ -45,7 +45,9 @@ impl Reason {
             Reason::NoBands => "computing it inside the steps that read it would be more work, or is not possible",
             Reason::Small => "it is small enough to stay in cache",
             Reason::OwnTimeout => "its kernel has a `timeout` of its own",
-            Reason::MayFail => "its kernel may fail, through `checkBounds` or a loop that may never end",
+            Reason::MayFail => {
+                "its kernel may fail, or print: it has `checkBounds`, `throw`, `console.log` or a loop that may never end"
+            }
             Reason::ChangesArray => "its kernel uses `Atomics`",
             Reason::SeveralResults => "its kernel has several results",
             Reason::Reduced => "its kernel reduces it to a number",

@@ -3,12 +3,12 @@
 use super::change::Change;
 use super::kernel::{Kernel, Variant};
 use super::layout::Layout;
+use super::messages::Report;
 use super::{Device, DeviceKind, Texture, Watch};
-use crate::compiler::ir::{Constant, Element, Interface, Output, Program, Stage};
+use crate::compiler::ir::report::WORDS;
+use crate::compiler::ir::{Interface, Output, Program, Stage};
 use crate::compiler::{optimize, passes, with_deep_stack};
-use crate::engine::{
-    Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Storage, Uniform,
-};
+use crate::engine::{Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Uniform, lock};
 use crate::error::{Code, Error, Result};
 use std::sync::Arc;
 
@@ -161,7 +161,9 @@ impl<'a> Selected<'a> {
             let is_safe_in_place = !watch.may_time_out(work) && executable.is_sure_to_finish(watch.stop)?;
             changes.push(Change::of(inputs[*input], device, is_safe_in_place)?);
         }
-        let mut fault = self.interface().fault.map(|_| device.copy_of(Input::Host(&[0; 16]))).transpose()?;
+        let report_words = self.interface().report.map(|report| self.interface().buffer(report).fixed_length());
+        let mut report = report_words.map(|words| device.copy_of(Input::Host(&vec![0; 4 * words]))).transpose()?;
+        let has_log = report_words.is_some_and(|words| words > WORDS);
 
         let (mut outputs, mut unused) = (Few::new(), storages.iter_mut());
         for target in targets.iter_mut() {
@@ -171,16 +173,26 @@ impl<'a> Selected<'a> {
             });
         }
         changes.iter_mut().for_each(|change| outputs.push(change.destination()));
-        fault.iter_mut().for_each(|fault| outputs.push(Destination::Stored(&mut **fault)));
+        report.iter_mut().for_each(|report| outputs.push(Destination::Stored(&mut **report)));
         let Watch { stop, late_status, may_use_threads, .. } = watch;
+        let late_status = late_status.filter(|_| !has_log);
         let call =
             Call { params: self.params, inputs, outputs: &mut outputs, uniforms, stop, late_status, may_use_threads };
         let outcome = watch.over(work, || executable.run(call));
         drop(outputs);
-        match (outcome, fault) {
-            (Err(Failure::Error(Error { code: Code::Bounds, .. })), Some(fault)) => Err(self.bounds_error(&*fault)?)?,
-            (outcome, _) => outcome?,
+        let has_fault = matches!(outcome, Err(Failure::Error(Error { code: Code::Bounds, .. })));
+        // A run that is to be repeated on the other engine prints there.
+        let has_lines = has_log && matches!(outcome, Ok(()) | Err(Failure::Error(_)));
+        if let Some(storage) = report.filter(|_| has_fault || has_lines) {
+            let report = Report::new(self.interface(), self.params, &Input::Stored(&*storage).to_host()?);
+            if has_lines {
+                lock(&self.kernel.log).push(report.log());
+            }
+            if has_fault {
+                return Err(report.error().into());
+            }
         }
+        outcome?;
 
         let textures = targets.iter_mut().filter(|target| matches!(target, Target::Texture(_)));
         for (target, storage) in textures.zip(storages) {
@@ -191,20 +203,6 @@ impl<'a> Selected<'a> {
             changed.extend(change.finish(device)?);
         }
         Ok(changed)
-    }
-
-    /// Reads the record that `Interface::fault` describes.
-    fn bounds_error(&self, fault: &dyn Storage) -> Result<Error> {
-        let record = Input::Stored(fault).to_host()?;
-        let [site, index, length, cell] = std::array::from_fn(|word| Constant::read(Element::I32, &record, word).int());
-        let (site, [width, height]) =
-            (&self.interface().sites[site as usize - 1], [0, 1].map(|axis| self.params[axis] as i32));
-        let index = if index == i32::MIN { "that is NaN or past 32 bits".into() } else { index.to_string() };
-        let (x, y, z) = (cell % width, cell / width % height, cell / width / height);
-        Ok(Code::Bounds.error(format!(
-            "the index {index} is out of range for `{}`, which has length {length} there, in the cell x = {x}, y = {y}, z = {z}\n{site}",
-            site.array
-        )))
     }
 
     /// Gives the device that takes the kernel, and how it runs there.

@@ -121,7 +121,7 @@ impl Run<'_, '_> {
         selected.compile().map_err(|_| Reason::MayFail)?;
         let variant = selected.variant;
         let program = variant.on_own_device().and_then(Executable::program).ok_or(Reason::Engine)?;
-        if program.body.may_trap() || program.interface.fault.is_some() {
+        if program.body.may_trap() || program.interface.report.is_some() {
             return Err(Reason::MayFail);
         }
         if program.interface.shared_buffers().next().is_some() {

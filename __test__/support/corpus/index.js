@@ -8,5 +8,8 @@ module.exports = [
   ...require('./arrays'),
   ...require('./local-arrays'),
   ...require('./objects'),
+  ...require('./classes'),
+  ...require('./array-methods'),
+  ...require('./exactness'),
   ...require('./results'),
 ];

@@ -1,6 +1,6 @@
 //! Backward questions: which values flow into a given kind of use?
 
-use super::{Kind, Ranges};
+use super::{Fact, Kind, Ranges};
 use crate::compiler::ir::{MathFn, Op, Program, Stmt, Value};
 
 /// Marks `uses` and everything that they are computed from, stopping where `follows` is false.
@@ -26,10 +26,11 @@ pub fn feeding(program: &Program, uses: Vec<Value>, follows: impl Fn(Value) -> b
     marked
 }
 
-/// Marks what is whole whenever the arguments that are only sometimes whole are so, and depends on one of them.
-pub fn sometimes_whole(program: &Program, ranges: &Ranges) -> Vec<bool> {
+/// Marks the values for which `starts` holds and all that is computed from them, stopping where `follows` is false.
+fn fed_by(program: &Program, starts: impl Fn(Value) -> bool, follows: impl Fn(Value) -> bool) -> Vec<bool> {
     let mut marked = vec![false; program.defs.len()];
-    if program.interface.params.iter().all(|fact| fact.kind != Kind::Unknown) {
+    let mut pending: Vec<Value> = (0..program.defs.len()).map(Value::new).filter(|value| starts(*value)).collect();
+    if pending.is_empty() {
         return marked;
     }
     let mut sources = program.incoming();
@@ -40,10 +41,8 @@ pub fn sometimes_whole(program: &Program, ranges: &Ranges) -> Vec<bool> {
         }
     });
     let mut users = vec![Vec::new(); program.defs.len()];
-    let mut pending = Vec::new();
     for (index, def) in program.defs.iter().enumerate() {
         match def.op {
-            Op::Param(..) => pending.push(Value::new(index)),
             Op::Read(buffer) => sources[index].extend(&written[buffer.index()]),
             Op::Load(_) => {}
             _ => sources[index].extend(def.args),
@@ -51,11 +50,27 @@ pub fn sometimes_whole(program: &Program, ranges: &Ranges) -> Vec<bool> {
         sources[index].iter().for_each(|source| users[source.index()].push(Value::new(index)));
     }
     while let Some(value) = pending.pop() {
-        if ranges.fact(value).kind == Kind::Unknown && !std::mem::replace(&mut marked[value.index()], true) {
+        if follows(value) && !std::mem::replace(&mut marked[value.index()], true) {
             pending.extend(&users[value.index()]);
         }
     }
     marked
+}
+
+/// Marks what is whole whenever the arguments that are only sometimes whole are so, and depends on one of them.
+pub fn sometimes_whole(program: &Program, ranges: &Ranges) -> Vec<bool> {
+    let is_either = |value: Value| ranges.fact(value).kind == Kind::Unknown;
+    fed_by(program, |value| matches!(program.def(value).op, Op::Param(..)) && is_either(value), is_either)
+}
+
+/// Marks the whole numbers that have no bound because they come from rounding a float that has none. They are
+/// no more exact than that float was, unlike those that are counted or added up.
+pub fn rounded_floats(program: &Program, ranges: &Ranges) -> Vec<bool> {
+    let has_no_bound =
+        |value: Value| program.scalar(value).is_float() && ranges.fact(value).magnitude() >= Fact::EXACT_IN_F64;
+    let rounds =
+        |value: Value| matches!(program.def(value).op, Op::Floor | Op::Ceil | Op::Trunc | Op::Math(MathFn::Round));
+    fed_by(program, rounds, has_no_bound)
 }
 
 /// For each parameter, whether being whole can matter: it reaches an index, a bit operator, a

@@ -9,7 +9,7 @@ mod ranges;
 mod transfer;
 mod work;
 
-pub use demand::{feeding, params_used_as_integers, sometimes_whole};
+pub use demand::{feeding, params_used_as_integers, rounded_floats, sometimes_whole};
 pub use fact::{Fact, Kind};
 pub use footprint::Footprints;
 pub use invariance::Invariance;

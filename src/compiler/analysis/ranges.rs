@@ -14,6 +14,8 @@ pub struct Ranges {
     /// Branches that always go one way, by the address of their block.
     decided: FxHashMap<*const Block, bool>,
     repeats: FxHashMap<Label, Repeats>,
+    /// Whether numbers that are whole may have the kind `Unknown`, because the analysis ran out of rounds.
+    pub has_given_up: bool,
 }
 
 impl Ranges {
@@ -29,6 +31,7 @@ impl Ranges {
                 aliases: FxHashMap::default(),
                 decided: FxHashMap::default(),
                 repeats: FxHashMap::default(),
+                has_given_up: false,
             },
             undo: Vec::new(),
             assumed: FxHashMap::default(),
@@ -41,6 +44,9 @@ impl Ranges {
         while walk.changed {
             walk.once();
         }
+        walk.found.has_given_up = walk.round > MAX_ROUNDS;
+        // The rounds that follow must not count as running out.
+        walk.round = if walk.found.has_given_up { walk.round } else { 0 };
         // Widening overshoots. Starting from a sound result, further rounds can only tighten it.
         walk.growing = false;
         if !walk.assumed.is_empty() {
@@ -73,8 +79,10 @@ impl Ranges {
 const LOOK_BACK: usize = 3;
 /// A loop variable may grow this often before it is widened.
 const EXACT_GROWTHS: u32 = 4;
-/// After this many rounds, loop variables are given up on, which bounds the analysis.
-const MAX_ROUNDS: u32 = 32;
+/// After this many rounds, a variable that still grows loses its range at once. It stays whole if it is.
+const PATIENT_ROUNDS: u32 = 24;
+/// After this many, all loop variables are given up on, which bounds the analysis.
+const MAX_ROUNDS: u32 = 48;
 
 struct Walk<'a> {
     program: &'a Program,
@@ -93,14 +101,21 @@ struct Walk<'a> {
     changed: bool,
 }
 
+/// It may be whole, so `narrow` must keep its digits.
+fn given_up(scalar: Scalar) -> Fact {
+    let all = Fact::of_scalar(scalar);
+    Fact { kind: all.kind.min(Kind::Unknown), ..all }
+}
+
 /// Makes room for `needed` in an assumption, and gives whether that changed it.
-fn grow((assumed, growths): &mut (Fact, u32), needed: Fact, scalar: Scalar) -> bool {
+fn grow((assumed, growths): &mut (Fact, u32), needed: Fact, scalar: Scalar, round: u32) -> bool {
     if assumed.join(needed) == *assumed {
         return false;
     }
     *growths += 1;
     *assumed = match (scalar, *growths > EXACT_GROWTHS) {
         _ if needed.kind != Kind::Whole => Fact { kind: needed.kind.max(assumed.kind), ..Fact::ANY },
+        _ if round > PATIENT_ROUNDS => Fact { kind: assumed.kind, ..Fact::of_scalar(scalar) },
         (_, false) => assumed.join(needed),
         (Scalar::I32, true) => assumed.widen(needed).within(Fact::I32.lo, Fact::I32.hi),
         (_, true) => assumed.widen(needed),
@@ -172,8 +187,8 @@ impl Walk<'_> {
                 Stmt::Atomic(atomic) => atomic.result.into_iter().for_each(|result| self.define(result, Fact::I32)),
                 Stmt::Write { buffer, value, .. } if self.program.stage == Stage::Source && self.growing => {
                     let (needed, scalar) = (self.refresh(*value, 1), self.program.scalar(*value));
-                    self.changed |=
-                        self.round <= MAX_ROUNDS && grow(&mut self.contents[buffer.index()], needed, scalar);
+                    self.changed |= self.round <= MAX_ROUNDS
+                        && grow(&mut self.contents[buffer.index()], needed, scalar, self.round);
                 }
                 Stmt::Set { .. } | Stmt::Store { .. } | Stmt::Write { .. } | Stmt::Pack { .. } | Stmt::Barrier => {}
             }
@@ -195,7 +210,7 @@ impl Walk<'_> {
         let params = self.program.params(each.repeat);
         let first: Vec<Fact> = each.init.iter().map(|init| self.refresh(*init, 1)).collect();
         for (param, first) in params.iter().zip(&first) {
-            let unknown = Fact::of_scalar(self.program.scalar(*param));
+            let unknown = given_up(self.program.scalar(*param));
             let assumed = &mut self.assumed.entry(*param).or_insert((Fact::NONE, 0)).0;
             *assumed = if self.round > MAX_ROUNDS { unknown } else { assumed.join(*first) };
             let assumed = *assumed;
@@ -249,7 +264,7 @@ impl Walk<'_> {
         if !self.growing {
             assumed.0 = assumed.0.within(needed.lo, needed.hi);
         } else if self.round <= MAX_ROUNDS {
-            self.changed |= grow(assumed, needed, self.program.scalar(param));
+            self.changed |= grow(assumed, needed, self.program.scalar(param), self.round);
         }
     }
 
@@ -314,13 +329,14 @@ impl Walk<'_> {
                 false if a.nan || b.nan => Fact::of_scalar(ty.scalar),
                 false => Fact::NONE,
             },
-            Op::Convert(Scalar::F32) if a.magnitude() > Fact::EXACT_IN_F32 || a.kind != Kind::Whole => Fact {
-                negative_zero: a.may_be_negative(),
-                ..transfer::loosened(Fact { kind: a.kind.max(Kind::Unknown), ..a })
-            },
-            Op::Convert(_) => a,
-            Op::ConvertUnsigned(_) if a.lo >= 0.0 => a,
-            Op::ConvertUnsigned(_) => Fact::U32,
+            Op::Convert(to) => transfer::converted(a, to),
+            Op::ConvertUnsigned(to) => transfer::converted(if a.lo >= 0.0 { a } else { Fact::U32 }, to),
+            Op::Sub
+                if from == Scalar::F64
+                    && let Some(distance) = self.distance(args[0], args[1]) =>
+            {
+                distance
+            }
             Op::Wrap if exact_integer(a).fits(Fact::I32) => {
                 exact_integer(a).join(if a.nan { Fact::exactly(0.0) } else { Fact::NONE })
             }
@@ -332,6 +348,19 @@ impl Walk<'_> {
                 Scalar::F32 | Scalar::F64 => transfer::number(op, a, b),
             },
         }
+    }
+
+    /// `a - b`, where both are one whole number plus a constant, as the ends of `slice(i, i + 3)` are.
+    fn distance(&self, a: Value, b: Value) -> Option<Fact> {
+        let split = |value: Value| match self.program.def(value) {
+            Def { op: Op::Add, args, .. } if let Some(step) = self.program.constant(args[1]) => {
+                (args[0], step.number())
+            }
+            _ => (value, 0.0),
+        };
+        let ((base, a_step), (b_base, b_step)) = (split(a), split(b));
+        let is_exact = [a, b, base].iter().all(|value| self.here[value.index()].is_integer());
+        (base == b_base && is_exact && a_step != b_step).then(|| Fact::exactly(a_step - b_step))
     }
 
     fn find_alias(&mut self, value: Value) {

@@ -1,7 +1,7 @@
 //! The range of an operation's result, from the ranges of its operands.
 
 use super::{Fact, Kind};
-use crate::compiler::ir::{MathFn, Op};
+use crate::compiler::ir::{MathFn, Op, Scalar};
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -137,6 +137,14 @@ pub fn number(op: Op, a: Fact, b: Fact) -> Fact {
         Op::Math(MathFn::Pow) => Fact { kind: a.kind.max(b.kind).max(Kind::Unknown), ..Fact::ANY },
         _ => Fact::ANY,
     }
+}
+
+/// Past 2^24 a float32 is rounded, perhaps upwards: `Math.fround(2 ** 32 - 1)` no longer fits 32 bits.
+pub fn converted(a: Fact, to: Scalar) -> Fact {
+    if to != Scalar::F32 || (a.kind == Kind::Whole && a.magnitude() <= Fact::EXACT_IN_F32) {
+        return a;
+    }
+    Fact { negative_zero: a.may_be_negative(), ..loosened(Fact { kind: a.kind.max(Kind::Unknown), ..a }) }
 }
 
 /// Allows for rounding, overflow and underflow in float32.

@@ -1,15 +1,10 @@
 //! `this` and the global objects.
 
-use super::Lowering;
-use super::atomics::ATOMIC_FUNCTIONS;
-use super::operators::power;
-use super::values::Val;
-use crate::compiler::ir::{AtomicOp, Extent, MathFn, Op, ParamId, Scalar, Term};
-use crate::error::{Code, Result};
+use super::arithmetic::power;
+use crate::compiler::ir::{AtomicOp, Builder, MathFn, Op, Scalar, Term};
 use std::f64::consts;
-use swc_common::Span;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     This,
     Thread,
@@ -20,20 +15,30 @@ pub enum Builtin {
     Number,
     Boolean,
     Atomics,
-    Atomic(&'static str, AtomicOp),
+    Console,
+    Log,
+    Random,
+    IsArray,
+    Atomic(&'static str),
     ArrayClass(&'static str),
     /// A function of numbers, by its name.
-    Function(&'static str, Function),
+    Function(&'static str),
+    /// `Number.isNaN` and its kin, which are false for all but numbers.
+    NumberTest(&'static str),
     Native(usize),
+    /// `library.js` says what these four do.
+    IsHole,
+    Make,
+    Resize,
+    Window,
 }
 
 #[derive(Clone, Copy)]
-pub enum Function {
+enum Function {
     Unary(Op),
     Binary(Op),
     /// Takes any number of arguments, and gives this for none.
     Reduce(Op, f64),
-    Random,
     Custom(for<'a> fn(Term<'a>, Term<'a>) -> Term<'a>),
 }
 
@@ -41,7 +46,7 @@ const fn unary(function: MathFn) -> Function {
     Function::Unary(Op::Math(function))
 }
 
-const MATH_FUNCTIONS: [(&str, Function); 35] = [
+const MATH_FUNCTIONS: [(&str, Function); 34] = [
     ("abs", Function::Unary(Op::Abs)),
     ("acos", unary(MathFn::Acos)),
     ("acosh", unary(MathFn::Acosh)),
@@ -68,7 +73,6 @@ const MATH_FUNCTIONS: [(&str, Function); 35] = [
     ("max", Function::Reduce(Op::Max, f64::NEG_INFINITY)),
     ("min", Function::Reduce(Op::Min, f64::INFINITY)),
     ("pow", Function::Custom(power)),
-    ("random", Function::Random),
     ("round", unary(MathFn::Round)),
     ("sign", unary(MathFn::Sign)),
     ("sin", unary(MathFn::Sin)),
@@ -91,10 +95,11 @@ const MATH_CONSTANTS: [(&str, f64); 8] = [
 ];
 
 /// The first two are globals too.
-const NUMBER_FUNCTIONS: [(&str, Function); 3] = [
+const NUMBER_TESTS: [(&str, Function); 4] = [
     ("isNaN", Function::Custom(|x, _| x.is_nan())),
     ("isFinite", Function::Custom(|x, _| x.abs().lt(f64::INFINITY))),
     ("isInteger", Function::Custom(|x, _| x.floor().eq(x) & x.abs().lt(f64::INFINITY))),
+    ("isSafeInteger", Function::Custom(|x, _| x.floor().eq(x) & x.abs().lt(2f64.powi(53)))),
 ];
 
 const NUMBER_CONSTANTS: [(&str, f64); 8] = [
@@ -121,8 +126,42 @@ const ARRAY_CLASSES: [&str; 10] = [
     "Float64Array",
 ];
 
-fn find_function(functions: &[(&'static str, Function)], wanted: &str) -> Option<Builtin> {
-    functions.iter().find(|(name, _)| *name == wanted).map(|(name, function)| Builtin::Function(name, *function))
+pub const ATOMIC_FUNCTIONS: [(&str, AtomicOp); 9] = [
+    ("add", AtomicOp::Add),
+    ("sub", AtomicOp::Add),
+    ("and", AtomicOp::And),
+    ("or", AtomicOp::Or),
+    ("xor", AtomicOp::Xor),
+    ("load", AtomicOp::Load),
+    ("store", AtomicOp::Exchange),
+    ("exchange", AtomicOp::Exchange),
+    ("compareExchange", AtomicOp::CompareExchange),
+];
+
+pub fn entry<T: Copy>(table: &[(&'static str, T)], wanted: &str) -> Option<(&'static str, T)> {
+    table.iter().find(|(name, _)| *name == wanted).copied()
+}
+
+fn function(name: &str) -> Function {
+    entry(&MATH_FUNCTIONS, name).or(entry(&NUMBER_TESTS, name)).expect("only these have a `Builtin`").1
+}
+
+pub fn takes_any_count(name: &str) -> bool {
+    matches!(function(name), Function::Reduce(..))
+}
+
+/// Calls `Builtin::Function(name)`.
+pub fn apply<'a>(b: &'a Builder, name: &str, numbers: &[Term<'a>]) -> Term<'a> {
+    let [x, y] = [0, 1].map(|index| numbers.get(index).copied().unwrap_or(b.constant(f64::NAN)));
+    match function(name) {
+        Function::Unary(op) => x.unary(op),
+        Function::Binary(op) => x.binary(op, y),
+        Function::Reduce(op, empty) if numbers.len() < 2 => {
+            numbers.iter().fold(b.constant(empty), |all, number| all.binary(op, *number))
+        }
+        Function::Reduce(op, _) => numbers[1..].iter().fold(x, |all, number| all.binary(op, *number)),
+        Function::Custom(build) => build(x, y),
+    }
 }
 
 fn leading_zeros(bits: Term<'_>) -> Term<'_> {
@@ -131,25 +170,69 @@ fn leading_zeros(bits: Term<'_>) -> Term<'_> {
     (158.0 - (float.top_bits() >> 23)).min(32)
 }
 
-/// A bijection on 32 bits in which every input bit changes every output bit half of the time.
-fn scramble(bits: Term<'_>) -> Term<'_> {
-    let bits = (bits ^ bits.shr_unsigned(16)) * 0x7feb352d;
-    let bits = (bits ^ bits.shr_unsigned(15)) * 0x846ca68b_u32 as i32;
-    bits ^ bits.shr_unsigned(16)
+/// What a built-in object has under some name.
+pub enum Member {
+    Builtin(Builtin),
+    Number(f64),
 }
 
 impl Builtin {
     pub fn global(name: &str) -> Option<Builtin> {
-        match name {
-            "Math" => Some(Builtin::Math),
-            "Number" => Some(Builtin::Number),
-            "Boolean" => Some(Builtin::Boolean),
-            "Atomics" => Some(Builtin::Atomics),
-            _ if let Some(class) = ARRAY_CLASSES.iter().find(|class| **class == name) => {
-                Some(Builtin::ArrayClass(class))
+        let objects = [Builtin::Math, Builtin::Number, Builtin::Boolean, Builtin::Atomics, Builtin::Console];
+        let all = objects.into_iter().chain(ARRAY_CLASSES.map(Builtin::ArrayClass));
+        all.chain(NUMBER_TESTS[..2].iter().map(|(name, _)| Builtin::Function(name)))
+            .find(|global| global.name() == name)
+    }
+
+    /// The names that only `library.js` has.
+    pub fn intrinsic(name: &str) -> Option<Builtin> {
+        let all = [Builtin::IsHole, Builtin::Make, Builtin::Resize, Builtin::Window];
+        if name == "$kernel" { Some(Builtin::This) } else { all.into_iter().find(|each| each.name() == name) }
+    }
+
+    /// Leaves out those that depend on the call, such as `this.thread.x`.
+    pub fn member(self, name: &str) -> Option<Member> {
+        let number = |table: &[(&'static str, f64)]| entry(table, name).map(|(_, number)| Member::Number(number));
+        let builtin = match (self, name) {
+            (Builtin::This, "thread") => Builtin::Thread,
+            (Builtin::This, "output") => Builtin::Output,
+            (Builtin::This, "constants") => Builtin::Constants,
+            (Builtin::This, "color") => Builtin::Color,
+            (Builtin::Math, "random") => Builtin::Random,
+            (Builtin::Math, _) if let Some((name, _)) = entry(&MATH_FUNCTIONS, name) => Builtin::Function(name),
+            (Builtin::Math, _) => return number(&MATH_CONSTANTS),
+            (Builtin::Number, _) if let Some((name, _)) = entry(&NUMBER_TESTS, name) => Builtin::NumberTest(name),
+            (Builtin::Number, _) => return number(&NUMBER_CONSTANTS),
+            (Builtin::Atomics, _) => Builtin::Atomic(entry(&ATOMIC_FUNCTIONS, name)?.0),
+            (Builtin::Console, "log") => Builtin::Log,
+            (Builtin::ArrayClass("Array"), "isArray") => Builtin::IsArray,
+            _ => return None,
+        };
+        Some(Member::Builtin(builtin))
+    }
+
+    /// For a name that it lacks.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Builtin::This => {
+                "`this` has `thread`, `output`, `constants` and `color`. Pass other values in `constants`."
             }
-            _ => find_function(&NUMBER_FUNCTIONS[..2], name),
+            Builtin::Thread | Builtin::Output => "It has `x`, `y` and `z`.",
+            Builtin::Constants => "Add it to the kernel's `constants`.",
+            Builtin::Math => "Check the spelling, or write the function yourself.",
+            Builtin::Number => "Kernels have its constants, `isNaN`, `isFinite`, `isInteger` and `isSafeInteger`.",
+            Builtin::Atomics => {
+                "Kernels have its functions that read or change an element. Cells cannot wait for each other."
+            }
+            Builtin::Console => "Use `console.log`.",
+            Builtin::ArrayClass(_) => "Kernels have its `from` and `of`.",
+            _ => "Call the function directly.",
         }
+    }
+
+    pub fn is_callable(self) -> bool {
+        use Builtin::*;
+        !matches!(self, This | Thread | Output | Constants | Math | Atomics | Console)
     }
 
     pub fn name(self) -> &'static str {
@@ -163,116 +246,18 @@ impl Builtin {
             Builtin::Number => "Number",
             Builtin::Boolean => "Boolean",
             Builtin::Atomics => "Atomics",
-            Builtin::Function(name, _) | Builtin::Atomic(name, _) | Builtin::ArrayClass(name) => name,
+            Builtin::Console => "console",
+            Builtin::Log => "console.log",
+            Builtin::Random => "Math.random",
+            Builtin::IsArray => "Array.isArray",
+            Builtin::Function(name) | Builtin::NumberTest(name) | Builtin::Atomic(name) | Builtin::ArrayClass(name) => {
+                name
+            }
             Builtin::Native(_) => "a native function",
+            Builtin::IsHole => "$isHole",
+            Builtin::Make => "$make",
+            Builtin::Resize => "$resize",
+            Builtin::Window => "$window",
         }
-    }
-}
-
-impl<'a> Lowering<'a> {
-    fn thread(&self, axis: usize) -> Term<'a> {
-        self.b.apply(Op::Thread(axis), &[])
-    }
-
-    fn output_size(&self, axis: usize) -> Term<'a> {
-        self.b.extent(Extent::Param(ParamId::OUTPUT_SIZE[axis]))
-    }
-
-    pub(super) fn cell_number(&self) -> Term<'a> {
-        (self.thread(2) * self.output_size(1) + self.thread(1)) * self.output_size(0) + self.thread(0)
-    }
-
-    pub(super) fn builtin_property(&mut self, object: Builtin, name: &str, span: Span) -> Result<Val<'a>> {
-        let axis = ["x", "y", "z"].iter().position(|axis| *axis == name);
-        let member = |functions, constants: &[(&str, f64)]| {
-            let constant = constants
-                .iter()
-                .find(|(constant, _)| *constant == name)
-                .map(|(_, value)| self.b.constant(*value).into());
-            constant.or(find_function(functions, name).map(Val::Builtin))
-        };
-        let (found, fix) = match object {
-            Builtin::This => {
-                let parts = [Builtin::Thread, Builtin::Output, Builtin::Constants, Builtin::Color];
-                let found = parts.into_iter().find(|part| part.name().strip_prefix("this.") == Some(name));
-                (
-                    found.map(Val::Builtin),
-                    "`this` has `thread`, `output`, `constants` and `color`. Pass other values in `constants`.",
-                )
-            }
-            Builtin::Thread => (axis.map(|axis| self.thread(axis).into()), "It has `x`, `y` and `z`."),
-            Builtin::Output => (axis.map(|axis| self.output_size(axis).into()), "It has `x`, `y` and `z`."),
-            Builtin::Constants => match self.constants.get(name) {
-                Some(None) => {
-                    let place = self.excerpt(span);
-                    return Err(Code::Argument.error(format!(
-                        "constant `{name}` is not a number, a boolean, an array, an Input or a Texture\n{place}"
-                    )));
-                }
-                found => (found.cloned().flatten(), "Add it to the kernel's `constants`."),
-            },
-            Builtin::Math => (
-                member(&MATH_FUNCTIONS, &MATH_CONSTANTS),
-                "Check the spelling, or add your own function with `addFunction`.",
-            ),
-            Builtin::Number => (
-                member(&NUMBER_FUNCTIONS, &NUMBER_CONSTANTS),
-                "Kernels have its constants, `isNaN`, `isFinite` and `isInteger`.",
-            ),
-            Builtin::Atomics => (
-                ATOMIC_FUNCTIONS
-                    .iter()
-                    .find(|(known, _)| *known == name)
-                    .map(|(name, op)| Val::Builtin(Builtin::Atomic(name, *op))),
-                "Kernels have its functions that read or change an element. Cells cannot wait for each other.",
-            ),
-            Builtin::ArrayClass(_) => (None, "Make the array with `new` and a length, and set its elements in a loop."),
-            _ => (None, "Call the function directly."),
-        };
-        found.ok_or_else(|| self.error(span, &format!("`{}.{name}` is not defined", object.name()), fix))
-    }
-
-    pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &[Val<'a>], span: Span) -> Result<Val<'a>> {
-        let function = match builtin {
-            Builtin::Function(_, function) => function,
-            Builtin::Number if arguments.is_empty() => return Ok(self.b.constant(0.0).into()),
-            Builtin::Number => Function::Unary(Op::Convert(Scalar::F64)),
-            Builtin::Boolean => return Ok(self.is_truthy(arguments.first().unwrap_or(&self.undefined())).into()),
-            Builtin::Color => return self.color(arguments, span).map(|()| self.undefined()),
-            Builtin::Atomic(name, op) => return self.atomic(name, op, arguments, span),
-            Builtin::ArrayClass("Array") => return self.construct(&Val::Builtin(builtin), arguments, None, span),
-            Builtin::Native(index) => return self.call_native(index, arguments, span),
-            _ => {
-                return Err(self.error(
-                    span,
-                    &format!("this calls `{}`", builtin.name()),
-                    "Only functions can be called.",
-                ));
-            }
-        };
-        let numbers = arguments.iter().map(|argument| self.number(argument, span)).collect::<Result<Vec<_>>>()?;
-        let [x, y] = [0, 1].map(|index| numbers.get(index).copied().unwrap_or(self.b.constant(f64::NAN)));
-        let result = match function {
-            Function::Unary(op) => x.unary(op),
-            Function::Binary(op) => x.binary(op, y),
-            Function::Reduce(op, empty) if numbers.len() < 2 => {
-                numbers.iter().fold(self.b.constant(empty), |all, number| all.binary(op, *number))
-            }
-            Function::Reduce(op, _) => numbers[1..].iter().fold(x, |all, number| all.binary(op, *number)),
-            Function::Random => self.random(),
-            Function::Custom(build) => build(x, y),
-        };
-        Ok(result.into())
-    }
-
-    /// A hash of the seed, the cell and the count of its draws, so it is the same however cells are scheduled.
-    fn random(&self) -> Term<'a> {
-        let [cell_seed, draw_seed] = ParamId::RANDOM_SEED.map(|seed| self.b.extent(Extent::Param(seed)));
-        let cell = self.cell_number();
-        let draw = self.b.get(self.random_draws);
-        self.b.set(self.random_draws, draw + 1);
-        // 24 bits are exact in float32, and so never round up to 1.
-        scramble(scramble(cell + cell_seed) + scramble(draw + draw_seed)).shr_unsigned(8).convert(Scalar::F64)
-            * 2f64.powi(-24)
     }
 }

@@ -8,14 +8,14 @@ use std::cell::{Ref, RefCell};
 use tinyvec::ArrayVec;
 
 /// A block under construction.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Open {
     stmts: Vec<Stmt>,
     end: Option<End>,
     is_loop: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     stage: Stage,
     interface: Interface,
@@ -50,6 +50,15 @@ impl Builder {
         let body = state.close();
         let State { stage, interface, defs, labels, locals, .. } = state;
         Program { stage, interface, defs, labels, locals, body }
+    }
+
+    /// The program so far, as if it ended here with `result`. Only the outermost block can.
+    pub fn preview(&self, result: Term<'_>) -> Option<Program> {
+        (self.is_reachable() && self.0.borrow().open.len() == 1).then(|| {
+            let copy = Builder(self.0.clone());
+            copy.jump(Program::ROOT, &[result.value]);
+            copy.finish()
+        })
     }
 
     /// A new builder makes a program of the first stage.

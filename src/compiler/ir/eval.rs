@@ -109,7 +109,7 @@ fn math(function: MathFn, x: f64, y: f64) -> f64 {
         // C gives 1 for these.
         MathFn::Pow if y.is_nan() || (x.abs() == 1.0 && y.is_infinite()) => f64::NAN,
         MathFn::Pow => libm::pow(x, y),
-        MathFn::Round if x.ceil() - x > 0.5 => x.floor(),
+        MathFn::Round if x.ceil() - 0.5 > x => x.floor(),
         MathFn::Round => x.ceil(),
         MathFn::Sign if x == 0.0 => x,
         MathFn::Sign => x.signum(),

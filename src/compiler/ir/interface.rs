@@ -183,6 +183,8 @@ pub struct OutputName {
     pub field: Option<String>,
     /// Tells a cell of `[n]` from one of `n`.
     pub is_array: bool,
+    /// Tells a `Uint8ClampedArray` from a `Uint8Array`.
+    pub clamps: bool,
 }
 
 /// A parameter or result of a GLSL function: `columns` vectors of `rows` components.
@@ -211,9 +213,10 @@ pub struct Interface {
     pub output_names: Vec<OutputName>,
     /// For the messages of traps.
     pub sites: Vec<Site>,
-    /// Under `checkBounds`, the last input. The first cell to trap leaves four words there: its
-    /// site plus one, the index, the array's length and its own number.
-    pub fault: Option<BufferId>,
+    /// For `checkBounds`, `throw` and `console.log`: the last shared buffer, which `report.rs` describes.
+    pub report: Option<BufferId>,
+    /// The strings that the report may name.
+    pub texts: Vec<Arc<str>>,
     /// The GLSL functions that the program calls.
     pub natives: Vec<NativeFunction>,
     /// The GLSL that defines them.

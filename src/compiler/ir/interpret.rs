@@ -11,12 +11,28 @@ pub fn interpret(
     inputs: &mut [Vec<u8>],
     thread: [u32; 3],
 ) -> Result<Vec<Constant>, (Trap, i32)> {
+    run(program, params, inputs, thread, u64::MAX)
+}
+
+/// The results of the first cell, unless it fails or takes more than a moment.
+pub fn interpret_briefly(program: &Program, params: &[f64], inputs: &mut [Vec<u8>]) -> Option<Vec<Constant>> {
+    run(program, params, inputs, [0; 3], 1 << 22).ok()
+}
+
+fn run(
+    program: &Program,
+    params: &[f64],
+    inputs: &mut [Vec<u8>],
+    thread: [u32; 3],
+    steps: u64,
+) -> Result<Vec<Constant>, (Trap, i32)> {
     let mut cell = Cell {
         program,
         params,
         inputs,
         private: FxHashMap::default(),
         thread,
+        steps_left: steps,
         values: program.defs.iter().map(|def| def.op.constant().unwrap_or(0.into())).collect(),
         locals: program.locals.iter().map(|ty| Constant::of(ty.scalar, 0.0)).collect(),
     };
@@ -30,6 +46,7 @@ struct Cell<'a> {
     inputs: &'a mut [Vec<u8>],
     private: FxHashMap<(BufferId, usize), Constant>,
     thread: [u32; 3],
+    steps_left: u64,
     values: Vec<Constant>,
     locals: Vec<Constant>,
 }
@@ -47,6 +64,7 @@ impl Cell<'_> {
 
     /// Gives the label that the block left for.
     fn block(&mut self, block: &Block) -> Result<Label, (Trap, i32)> {
+        self.steps_left = self.steps_left.checked_sub(1 + block.stmts.len() as u64).ok_or((Trap::Stopped, 0))?;
         for stmt in &block.stmts {
             match stmt {
                 Stmt::Let(value) => self.values[value.index()] = self.compute(self.program.def(*value)),

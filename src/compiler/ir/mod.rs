@@ -13,6 +13,7 @@ mod op;
 #[cfg(test)]
 mod parse;
 mod print;
+pub mod report;
 mod site;
 mod stage;
 mod term;
@@ -22,11 +23,11 @@ pub use builder::Builder;
 pub use constant::Constant;
 pub use eval::eval;
 pub use interface::*;
-pub use interpret::interpret;
+pub use interpret::{interpret, interpret_briefly};
 pub use op::{AtomicOp, MathFn, Op};
 #[cfg(test)]
 pub use parse::parse;
-pub use site::Site;
+pub use site::{Fault, Site};
 pub use stage::Stage;
 pub use term::{IntoTerm, Term};
 pub use verify::verify;
@@ -208,10 +209,12 @@ pub enum Trap {
     LoopLimit = 1,
     /// Lane IR: an assumption failed in a step. The detail is where its first cell is in the outputs.
     Retry = 2,
-    /// `Interface::fault` has the details.
-    Bounds = 3,
+    /// `Interface::report` has the details.
+    Reported = 3,
     /// Lane IR: the run was asked to stop.
     Stopped = 4,
+    /// The detail is a site, which has the error.
+    Failed = 5,
 }
 
 #[derive(Clone, Debug)]

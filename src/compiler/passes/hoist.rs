@@ -101,7 +101,7 @@ fn first_program(old: &Program, axis: usize, invariant: &[&Stmt], passed: &[Valu
                     .for_each(|extent| *extent = Extent::Param(length));
             }
             interface.outputs = passed.iter().map(|result| Output::plain(Element::of(old.scalar(*result)))).collect();
-            interface.fault = None;
+            interface.report = None;
             length
         });
         let mut first = First { map, length: [size, length] };

@@ -5,7 +5,7 @@
 
 use super::rewrite::{Mapping, Rewrite, rebuild};
 use super::wide::Wide;
-use crate::compiler::analysis::{Fact, Kind, Ranges, feeding, sometimes_whole};
+use crate::compiler::analysis::{Fact, Kind, Ranges, feeding, rounded_floats, sometimes_whole};
 use crate::compiler::ir::*;
 use crate::compiler::{Features, Precision};
 use rustc_hash::FxHashMap;
@@ -28,6 +28,7 @@ pub fn narrow(old: &Program, precision: Precision, features: Features) -> Progra
             stores,
             wants_digits,
             sometimes_whole,
+            rounded_floats: rounded_floats(old, &ranges),
             numbers,
             real,
             has_doubles,
@@ -80,6 +81,7 @@ struct Narrow<'a> {
     stores: FxHashMap<BufferId, [BufferId; 3]>,
     wants_digits: Vec<bool>,
     sometimes_whole: Vec<bool>,
+    rounded_floats: Vec<bool>,
     numbers: Vec<Option<Number<'a>>>,
     real: Scalar,
     has_doubles: bool,
@@ -230,8 +232,10 @@ impl<'a> Narrow<'a> {
         match def.op {
             _ if fact.kind == Kind::Fraction => false,
             _ if self.sometimes_whole[value.index()] && is_large => true,
+            _ if self.ranges.has_given_up && !is_short => true,
             Op::Add | Op::Sub | Op::Mul | Op::Math(MathFn::Pow) | Op::Join | Op::Read(_) => {
-                is_long_integer(fact)
+                // Where no bound is known, it may still be small enough for a double.
+                (fact.kind == Kind::Whole && !is_short && !self.rounded_floats[value.index()])
                     || (self.wants_digits[value.index()] && !is_short)
                     || (fact.kind == Kind::Whole && has_long_operand)
             }
@@ -361,6 +365,7 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
         let new = match (def.op, def.args.first().filter(|arg| self.is_number(**arg))) {
             (_, None) => self.map.copy(value),
             (Op::Convert(to), Some(arg)) => self.number(*arg).real.convert(to),
+            (Op::TopBits, Some(arg)) => self.number(*arg).double.top_bits(),
             (Op::Truncate, Some(arg)) => self.number(*arg).real.unary(Op::Truncate),
             (Op::Wrap, Some(arg)) => self.quotient(*arg, Op::Trunc).unwrap_or(self.number(*arg).low),
             (Op::Index, Some(arg)) => self.index(*arg),
