@@ -49,9 +49,11 @@ export interface Pixel {
 export type TextureArrayOutput =
   Exclude<Nested<number>, number> | Nested<Float32Array> | Exclude<Nested<Vector>, Vector>;
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
-/** What a call takes. */
+/** Numbers, arrays and images. */
 export type KernelVariable =
   boolean | Input | Nested<TypedArray> | number[][][][] | ImageSource | ImageSource[] | Texture<unknown> | KernelOutput;
+/** What a call takes. An `object` is a record or an instance of a class, or an array of those, of strings or of booleans. */
+type Argument = KernelVariable | string | null | object;
 /** What a cell may return. */
 type CellValue = KernelOutput | boolean | TypedArray | { [field: string]: number | boolean | ArrayLike<number> };
 /** What an argument is inside a kernel. */
@@ -241,6 +243,7 @@ export type ErrorCode =
   | 'GPURS_LOOP_LIMIT'
   | 'GPURS_TIMEOUT'
   | 'GPURS_BOUNDS'
+  | 'GPURS_THROWN'
   | 'GPURS_DEVICE';
 
 export interface IDevice {
@@ -268,6 +271,8 @@ export interface IGPUSettings<Mode = GPUMode | GPUInternalMode> extends ISharedS
 export interface IKernelSettings extends ISharedSettings {
   output?: Size;
   constants?: object | null;
+  /** Outer names that cannot be found around the function: for source text, Bun, Deno and `node --permission`. */
+  scope?: object | null;
   pipeline?: boolean;
   immutable?: boolean;
   graphical?: boolean;
@@ -404,6 +409,7 @@ export class Kernel {
   readonly subKernels: ISubKernel[] | null;
   output: number[];
   constants: IConstants;
+  scope: object | null;
   constantTypes: ITypesList | null;
   loopMaxIterations: number;
   precision: Precision | null;
@@ -416,25 +422,26 @@ export class Kernel {
   canvas: any;
   context: any;
 
-  build(...args: KernelVariable[]): void;
-  run(...args: KernelVariable[]): KernelVariable;
-  exec(...args: KernelVariable[]): Promise<unknown>;
+  build(...args: Argument[]): void;
+  run(...args: Argument[]): KernelVariable;
+  exec(...args: Argument[]): Promise<unknown>;
   /** Runs now, and writes the flat result to `target`, which must have just its length. */
-  into<Target extends TypedArray>(target: Target, ...args: KernelVariable[]): Target;
+  into<Target extends TypedArray>(target: Target, ...args: Argument[]): Target;
   /** How the kernel runs for these arguments, or with none for those of the last call. */
-  explain(...args: KernelVariable[]): IExplanation;
+  explain(...args: Argument[]): IExplanation;
   /** Runs now, and says where the time went. */
-  profile(...args: KernelVariable[]): IProfile<KernelVariable>;
+  profile(...args: Argument[]): IProfile<KernelVariable>;
   /** RGBA, top row first unless `flip`. */
   getPixels(flip?: boolean): Uint8ClampedArray;
   requestFallback(args?: ArrayLike<KernelVariable>, reason?: string): unknown;
   toJSON(): IKernelJSON;
-  toString(...args: KernelVariable[]): string;
+  toString(...args: Argument[]): string;
   destroy(removeCanvasReferences?: boolean): void;
   [Symbol.dispose](): void;
 
   setOutput(output: Size): this;
   setConstants<Constants extends object>(constants: Constants): this;
+  setScope(scope: object | null): this;
   setArgumentTypes(types: ITypesList | string[]): this;
   setConstantTypes(types: ITypesList): this;
   setReturnType(type: GPUVariableType): this;
@@ -475,7 +482,7 @@ export class Kernel {
   /** @deprecated Use `canvas`. */
   getCanvas(): any;
   /** @deprecated Use `exec`. */
-  execute(...args: KernelVariable[]): Promise<unknown>;
+  execute(...args: Argument[]): Promise<unknown>;
   /** @deprecated Use `addSubKernel`. */
   addSubKernelProperty(property: string, source: AnyFunction): this;
 }
@@ -488,9 +495,9 @@ export class WebGL2Kernel extends WebGLKernel {}
 export class HeadlessGLKernel extends WebGLKernel {}
 
 export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel {
-  (...args: KernelVariable[]): Result;
+  (...args: Argument[]): Result;
   kernel: Kernel;
-  exec(...args: KernelVariable[]): Promise<Awaited<Result>>;
+  exec(...args: Argument[]): Promise<Awaited<Result>>;
 }
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
 export interface IKernelMapRunShortcut<SubKernels> extends IKernelRunShortcutBase<
@@ -570,7 +577,7 @@ export type ITypedKernel<Cell, Settings, Mode> = {
 // Pipelines
 
 export interface IPipelineSettings {
-  constants?: IConstants;
+  constants?: Record<string, Argument>;
   /** Makes each array that it returns a new `Texture`, in every mode. */
   pipeline?: boolean;
   /** Makes each array that it returns one typed array. */
@@ -618,7 +625,7 @@ interface IPipelineBase {
   readonly plan: object | null;
   readonly constants: IConstants;
   readonly destroyed: boolean;
-  setConstants(constants: IConstants): this;
+  setConstants(constants: Record<string, Argument>): this;
   setSignal(signal: ISignal | null): this;
   /** How the last call that ended well was run. */
   explain(): { groups: IPipelineGroup[] };
@@ -626,16 +633,16 @@ interface IPipelineBase {
   [Symbol.dispose](): void;
 }
 export interface IPipeline extends IPipelineBase {
-  call(args: ArrayLike<KernelVariable>): Promise<PipelineResult>;
-  run(...args: KernelVariable[]): PipelineResult;
-  profile(...args: KernelVariable[]): IProfile<PipelineResult>;
+  call(args: ArrayLike<Argument>): Promise<PipelineResult>;
+  run(...args: Argument[]): PipelineResult;
+  profile(...args: Argument[]): IProfile<PipelineResult>;
 }
 export interface IPipelineRunShortcut<Result = PipelineResult> extends IPipelineBase {
-  (...args: KernelVariable[]): Promise<Result>;
+  (...args: Argument[]): Promise<Result>;
   /** Runs now, and reads its arguments in place. */
-  run(...args: KernelVariable[]): Result;
+  run(...args: Argument[]): Result;
   /** As `run`, and says where the time went. */
-  profile(...args: KernelVariable[]): IProfile<Result>;
+  profile(...args: Argument[]): IProfile<Result>;
   readonly pipeline: IPipeline;
 }
 
@@ -731,7 +738,7 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   ): IPipelineRunShortcut<Result>;
 
   /** Takes the kernels, and then the function that calls them. */
-  combineKernels(...kernels: [...Kernel[], (...args: any[]) => unknown]): (...args: KernelVariable[]) => KernelOutput;
+  combineKernels(...kernels: [...Kernel[], (...args: any[]) => unknown]): (...args: Argument[]) => KernelOutput;
 
   addFunction<Args extends ThreadKernelVariable[] = any[], Constants = any>(
     source: GPUFunction<Args, Constants>,

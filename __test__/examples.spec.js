@@ -2,6 +2,7 @@
 const { createHash } = require('node:crypto');
 const { once } = require('node:events');
 const test = require('ava');
+const { GPU } = require('..');
 const workloads = require('../bench/example-workloads');
 const { blurredPattern, createServer } = require('../examples/server');
 const search = require('../examples/vector-search');
@@ -11,11 +12,16 @@ const { difference, evaluate, flat } = require('./support/oracle');
 
 for (const [name, make] of Object.entries(workloads)) {
   onTextureEngines(`${name} agrees with plain JavaScript`, async (t, gpu, engine) => {
-    const { plain, on, tolerance, needsDoubles } = make(false);
+    const { plain, on, tolerance, strays, needsDoubles } = make(false);
     if (engine === 'gl' && isEs && needsDoubles) return t.throws(on(gpu), { message: /float64/ });
-    t.is(difference(flat(await on(gpu)()), flat(plain()), { tolerance }), undefined);
+    t.is(difference(flat(await on(gpu)()), flat(plain()), { tolerance, strays }), undefined);
   });
 }
+
+test('in float64, the path tracer gives the very picture of plain JavaScript', (t) => {
+  const { plain, on } = workloads['path-tracer'](false);
+  t.is(difference(flat(on(new GPU({ mode: 'cpu' }))()), flat(plain()), { tolerance: 1e-7 }), undefined);
+});
 
 test('the plain SHA-256 is that of node:crypto', (t) => {
   const { plain, bytes, starts } = workloads.sha256(false);

@@ -86,7 +86,7 @@ test('arguments that change while they are read reach no other memory', (t) => {
   const resizable = new Float32Array(new ArrayBuffer(16384, { maxByteLength: 16384 }));
   refused(
     resizable,
-    doing(() => resizable.buffer.resize(4)),
+    doing(() => resizable.buffer.resize(resizable.byteLength - 4)),
   );
   const detached = new Float32Array(4096);
   refused(

@@ -1,6 +1,6 @@
 'use strict';
 const { onEngines } = require('./support/engines');
-const { checkRandomKernel } = require('./support/generator');
+const { checkRandomKernel } = require('./support/random-kernel');
 const { interpreter } = require('./support/oracle');
 
 onEngines('random kernels agree with the interpreter and with plain JavaScript', (t, gpu, engine) => {

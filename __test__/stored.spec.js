@@ -198,6 +198,10 @@ onEngines('what format version 3 stored still opens', (t, gpu) => {
   t.deepEqual(gpu.createKernel(require('./fixtures/stored-v3.json'))(), Float32Array.of(3, 0, 4, 0));
 });
 
+onEngines('what format version 4 stored still opens', (t, gpu) => {
+  t.deepEqual(gpu.createKernel(require('./fixtures/stored-v4.json'))(), Float32Array.of(28, 600));
+});
+
 test('only what is new in version 3 gives that version', (t) => {
   const versionOf = (settings) => gpu.createKernel(readsA, settings).toJSON().version;
   const image = (data) => ({ constants: { a: { width: 1, height: 1, channels: 1, data } } });

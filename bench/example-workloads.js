@@ -139,8 +139,12 @@ function relax(first, q, size, sweeps) {
   return u;
 }
 
-/** Each gives `{ plain(), on(gpu) }`, where `on` gives a function like `plain`, and may add a relative `tolerance`. */
+/**
+ * Each gives `{ plain(), on(gpu) }`, where `on` gives a function like `plain`. It may add the
+ * `tolerance` and `strays` that `difference` takes, and `flattenedOn(gpu)` for a version without objects.
+ */
 module.exports = {
+  'path-tracer': require('./path-tracer'),
   'median-filter'(isLarge) {
     const [width, height] = isLarge ? [640, 480] : [45, 13];
     const pixels = noise(width * height);

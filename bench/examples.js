@@ -14,8 +14,8 @@ const { values: options } = parseArgs({
 });
 
 /** The median of at least five calls, after the one whose result is checked. */
-async function time(title, call, expected, tolerance) {
-  const problem = expected && difference(flat(await call()), expected, { tolerance });
+async function time(title, call, expected, allowed) {
+  const problem = expected && difference(flat(await call()), expected, allowed);
   if (problem) throw new Error(`${title}: ${problem}`);
   const times = [];
   for (const end = performance.now() + 1000; times.length < 5 || performance.now() < end;) {
@@ -43,12 +43,9 @@ async function timePeer() {
   const peer = require(path.resolve(options.peer));
   const gpu = new peer.GPU({ mode: 'webasm' });
   const solve = solver(gpu, size, sweeps);
-  const ms = await time(
-    'gpu.js',
-    () => solve(peer.input(u, [size, size]), peer.input(q, [size, size])),
-    expected,
+  const ms = await time('gpu.js', () => solve(peer.input(u, [size, size]), peer.input(q, [size, size])), expected, {
     tolerance,
-  );
+  });
   const { executorKind } = solve;
   await gpu.destroy();
   return { ms, executorKind };
@@ -58,10 +55,13 @@ async function main() {
   const gpu = new GPU({ device: options.device, fallback: false });
   const rows = {};
   for (const name of options.only?.split(',') ?? Object.keys(workloads)) {
-    const { plain, on, tolerance } = workloads[name](true);
+    const { plain, on, flattenedOn, ...allowed } = workloads[name](true);
     const expected = flat(plain());
-    const [javascript, kernels] = [await time(name, plain), await time(name, on(gpu), expected, tolerance)];
+    const [javascript, kernels] = [await time(name, plain), await time(name, on(gpu), expected, allowed)];
     rows[name] = { javascript, kernels, ratio: Number((javascript / kernels).toFixed(2)) };
+    if (!flattenedOn) continue;
+    const byHand = await time(`${name}, flattened`, flattenedOn(gpu), expected, allowed);
+    console.log(`${name}: ${(kernels / byHand).toFixed(2)} times the ${byHand} ms of its flattened version (aim 1.15)`);
   }
   console.log(`Median ms for a call, on ${gpu.device.name}`);
   console.table(rows);

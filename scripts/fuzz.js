@@ -5,7 +5,7 @@
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
 const { testContext } = require('../__test__/support/test-devices');
-const { checkRandomKernel } = require('../__test__/support/generator');
+const { checkRandomKernel } = require('../__test__/support/random-kernel');
 const { checkRandomLoops } = require('../__test__/support/loop-generator');
 const { SMALL_CACHE, checkRandomPipeline } = require('../__test__/support/pipeline-generator');
 const { interpreter } = require('../__test__/support/oracle');

@@ -1,15 +1,19 @@
 'use strict';
-// Random kernels. Every number in one stays exact in float32, so all engines must agree to the bit.
-const { difference, evaluate, flat, randomSource } = require('./oracle');
+// Random kernels of numbers, branches, loops and arrays.
+// Every number in one stays exact in float32, so all engines must agree to the bit.
 
 /** Variables stay below this, in quarters. */
 const LIMIT = 64;
-const PARAMETERS = 'f, u8, i16, i32, f64, m, n, q, flag, bins';
 
 /** `size` bounds the magnitude, and `bits` the digits after the point. */
 const term = (text, size, bits = 0) => ({ text, size, bits });
 
 class Generator {
+  parameters = 'f, u8, i16, i32, f64, m, n, q, flag, bins';
+  /** The fields that list the names in scope. */
+  kinds = ['numbers', 'counters', 'words', 'lists', 'stores', 'objects', 'rows', 'helpers', 'loops'];
+  /** What every kernel starts with. */
+  opening = 'const { x, y } = this.thread;';
   numbers = [];
   counters = [];
   words = [];
@@ -38,9 +42,7 @@ class Generator {
   }
 
   scoped(body) {
-    const lengths = ['numbers', 'counters', 'words', 'lists', 'stores', 'objects', 'rows', 'helpers', 'loops'].map(
-      (kind) => [kind, this[kind].length],
-    );
+    const lengths = this.kinds.map((kind) => [kind, this[kind].length]);
     const text = body();
     for (const [kind, length] of lengths) this[kind].length = length;
     return text;
@@ -188,13 +190,11 @@ class Generator {
 
   /** A statement about local arrays, objects, rows, closures or `Atomics`. */
   structured(depth) {
-    const setOrDeclare = (kind, value) =>
-      this[kind].length && this.random() < 0.6 ? `${this.pick(this[kind])} = ${value};` : this.declare(kind, value);
     const swap = (a, b) => `[${a}, ${b}] = [${b}, ${a}];`;
     return this.any(
-      () => setOrDeclare('stores', this.store()),
-      () => setOrDeclare('objects', this.object()),
-      () => setOrDeclare('rows', `m[${this.index(1)}]`),
+      () => this.setOrDeclare('stores', this.store()),
+      () => this.setOrDeclare('objects', this.object()),
+      () => this.setOrDeclare('rows', `m[${this.index(1)}]`),
       this.stores.length && (() => `${this.element(1)} = ${this.value()};`),
       this.stores.length && (() => `${this.element(2)} = ${this.value()};`),
       this.stores.length &&
@@ -269,6 +269,12 @@ class Generator {
     const name = `v${this.names++}`;
     this[kind].push(name);
     return `let ${name} = ${initializer};`;
+  }
+
+  setOrDeclare(kind, value) {
+    return this[kind].length && this.random() < 0.6
+      ? `${this.pick(this[kind])} = ${value};`
+      : this.declare(kind, value);
   }
 
   loop(depth) {
@@ -391,7 +397,7 @@ class Generator {
     this.result = () =>
       width === 1 ? this.total() : `[${this.total()}, ${Array.from({ length: width - 1 }, () => this.number(2).text)}]`;
     const body = [this.declare('numbers', this.value()), this.statements(3), this.statements(2)];
-    return `function (${PARAMETERS}) {\nconst { x, y } = this.thread;\n${[...helpers, ...body].join('\n')}\nreturn ${this.result()};\n}`;
+    return `function (${this.parameters}) {\n${this.opening}\n${[...helpers, ...body].join('\n')}\nreturn ${this.result()};\n}`;
   }
 
   call() {
@@ -420,40 +426,4 @@ class Generator {
   }
 }
 
-/**
- * Runs the kernel of `seed` on each of `gpus`, twice, since the second sizes get a more general
- * program. Describes the first result that is not plain JavaScript's.
- */
-function checkRandomKernel(seed, gpus) {
-  const generator = new Generator(randomSource(seed));
-  const source = generator.kernel();
-  const settings = { ...generator.settings, constants: { whole: generator.below(100), part: 1.25 } };
-  /** The numbers of the result, and then what `Atomics` left. */
-  const outcome = (run, args, bins = args.at(-1).slice()) => [...run(args.with(-1, bins)), ...bins];
-  const calls = [generator.call(), generator.call()];
-  const expected = calls.map(({ output, args }) =>
-    outcome((args) => evaluate(source, { ...settings, output }, args), args),
-  );
-  for (const gpu of gpus) {
-    const kernel = gpu.createKernel(source, settings);
-    for (const [index, { output, args }] of calls.entries()) {
-      let problem;
-      try {
-        problem = difference(
-          outcome((args) => flat(kernel.setOutput(output)(...args)), args),
-          expected[index],
-          {
-            signedZeros: gpu.device.kind === 'cpu',
-          },
-        );
-      } catch (error) {
-        if (!/OpenGL ES lacks|llvmpipe allows/.test(error.message)) problem = error.message;
-      }
-      if (problem)
-        return `seed ${seed}, call ${index}, output [${output}], ${JSON.stringify(generator.settings)}, mode ${gpu.mode} on ${gpu.device.name}: ${problem}\n${source}`;
-    }
-    kernel.destroy();
-  }
-}
-
-module.exports = { checkRandomKernel };
+module.exports = { Generator, LIMIT, term };

@@ -71,17 +71,19 @@ function interpreter() {
   return new GPU({ mode: 'cpu', context: testContext('interpreter'), fallback: false });
 }
 
-/** Describes the first number that differs, if one does. */
-function difference(actual, expected, { tolerance = 0, signedZeros = true } = {}) {
+/** Describes the first number that differs, if more than the share `strays` of them do. */
+function difference(actual, expected, { tolerance = 0, strays = 0, signedZeros = true } = {}) {
   if (actual.length !== expected.length) return `${actual.length} numbers, not ${expected.length}`;
   const matches = (got, want) =>
     Object.is(got, want) ||
     (got === want
       ? !signedZeros
       : Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want)) && Number.isFinite(want));
-  const index = expected.findIndex((want, at) => !matches(actual[at], want));
+  const differs = (want, at) => !matches(actual[at], want);
+  if (expected.filter(differs).length <= strays * expected.length) return undefined;
+  const index = expected.findIndex(differs);
   const show = (number) => (Object.is(number, -0) ? '-0' : number);
-  return index < 0 ? undefined : `number ${index} is ${show(actual[index])}, not ${show(expected[index])}`;
+  return `number ${index} is ${show(actual[index])}, not ${show(expected[index])}`;
 }
 
 /** Seeded numbers in [0, 1). */

@@ -3,6 +3,13 @@ const { ROWS, on, scrambled } = require('./data');
 
 module.exports = [
   [
+    'the methods that give a changed copy, and lastIndexOf',
+    `function (v) { const { x } = this.thread, own = [x, 2, 1, 2];
+      return [v.toSorted((a, b) => b - a)[x], own.toReversed()[x], own.with(-1 - x, 9)[2] + own[2], own.lastIndexOf(2, x - 2), v.lastIndexOf(x)]; }`,
+    on(4),
+    Int16Array.of(2, 10, 2, 0),
+  ],
+  [
     'methods that search a row',
     function (rows) {
       const row = rows[this.thread.x];

@@ -6,6 +6,24 @@ const rotation = (count, last) => `${lines(count, (n) => `let v${n} = ${n === 0 
   for (let t = 0; t < 400; t++) { const next = ${last}; ${lines(count - 1, (n) => `v${n} = v${n + 1};`)} v${count - 1} = next; }`;
 
 module.exports = [
+  [
+    'a short quotient of a long dividend is rounded from the exact one',
+    'function (v) { return (Math.trunc((v[this.thread.x] % 2 ** 40) / 1000) % 2 ** 54) % 59; }',
+    { ...on(2), needsDoubles: true },
+    Int32Array.of(2000000999, -1999999999),
+  ],
+  [
+    'a whole number stays whole through Math.fround',
+    'function (v) { return Math.floor(Math.fround(v[this.thread.x]) / 3) % 7; }',
+    { ...on(2), needsDoubles: true },
+    Uint32Array.of(4000000512, 3000000256),
+  ],
+  [
+    'a Math function ignores what `map` passes besides',
+    'function (v) { return v.map(Math.abs)[this.thread.x]; }',
+    on(2),
+    [-1, 2],
+  ],
   ...[3, 6, 30, 70].flatMap((count) => [
     [
       `${count} rotating counters leave another loop exact`,

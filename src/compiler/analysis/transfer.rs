@@ -144,6 +144,9 @@ pub fn converted(a: Fact, to: Scalar) -> Fact {
     if to != Scalar::F32 || (a.kind == Kind::Whole && a.magnitude() <= Fact::EXACT_IN_F32) {
         return a;
     }
+    if a.kind == Kind::Whole && a.magnitude() < Fact::EXACT_IN_F64 {
+        return Fact { lo: f64::from(a.lo as f32), hi: f64::from(a.hi as f32), ..a };
+    }
     Fact { negative_zero: a.may_be_negative(), ..loosened(Fact { kind: a.kind.max(Kind::Unknown), ..a }) }
 }
 

@@ -150,6 +150,15 @@ pub fn takes_any_count(name: &str) -> bool {
     matches!(function(name), Function::Reduce(..))
 }
 
+/// How many of `given` arguments it looks at. `row.map(Math.abs)` also passes it the row, which is no number.
+pub fn arguments_used(name: &str, given: usize) -> usize {
+    match function(name) {
+        Function::Reduce(..) => given,
+        Function::Unary(_) => given.min(1),
+        Function::Binary(_) | Function::Custom(_) => given.min(2),
+    }
+}
+
 /// Calls `Builtin::Function(name)`.
 pub fn apply<'a>(b: &'a Builder, name: &str, numbers: &[Term<'a>]) -> Term<'a> {
     let [x, y] = [0, 1].map(|index| numbers.get(index).copied().unwrap_or(b.constant(f64::NAN)));

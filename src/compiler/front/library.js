@@ -106,6 +106,13 @@ function array_indexOf(wanted, start) {
   return -1;
 }
 
+function array_lastIndexOf(wanted, start) {
+  const whole = arguments.length < 2 ? this.length : Math.trunc(start) || 0;
+  const last = whole < 0 ? whole + this.length : Math.min(whole, this.length - 1);
+  for (let i = last; i >= 0; i--) if (!$isHole(this, i) && this[i] === wanted) return i;
+  return -1;
+}
+
 function array_map(convert, self) {
   const length = this.length;
   const result = $make(this.constructor, length);
@@ -158,6 +165,22 @@ function array_some(test, self) {
   const length = this.length;
   for (let i = 0; i < length; i++) if (!$isHole(this, i) && $call(test, self, this[i], i, this)) return true;
   return false;
+}
+
+function array_toReversed() {
+  return $call(class_from, this.constructor, this).reverse();
+}
+
+function array_toSorted(compare) {
+  return $call(class_from, this.constructor, this).sort(compare);
+}
+
+function array_with(index, value) {
+  const whole = Math.trunc(index) || 0;
+  if (whole < -this.length || whole >= this.length) throw 'Invalid index';
+  const copy = $call(class_from, this.constructor, this);
+  $put(copy, whole < 0 ? whole + this.length : whole, value);
+  return copy;
 }
 
 // JavaScript's sort is stable, so with a consistent order every stable sort gives its result.

@@ -33,9 +33,10 @@ impl Problem {
             "Map" | "Set" | "WeakMap" | "WeakSet" | "Symbol" => "Use an array or an object.",
             "BigInt" => BIGINT_FIX,
             _ => {
-                "Declare it, or give it in the kernel's `scope` or `constants`. Source text has no variables around it, and Bun, Deno and `node --permission` do not show a function's: use `scope` there."
+                let fix = "Declare it, or give it in the kernel's `scope` or `constants`. Source text has no variables around it, and Bun, Deno and `node --permission` do not show a function's: use `scope` there.";
+                return Problem::new(format!("`{name}` is not defined"), fix);
             }
         };
-        Problem::new(format!("`{name}` is not defined"), fix)
+        Problem::new(format!("`{name}` is not defined in kernels"), fix)
     }
 }

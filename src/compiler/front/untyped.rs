@@ -89,6 +89,8 @@ pub struct Function {
     /// It alone does not end in a jump.
     pub body: Vec<Stmt>,
     pub result: Reg,
+    /// Where its `return` statements are in the text.
+    pub returns: Vec<u32>,
     /// The instructions of each pair of braces.
     pub braces: Vec<Range<Reg>>,
 }

@@ -260,9 +260,14 @@ impl<'a> Narrow<'a> {
         let in_reals = || self.on_view(def, |number| number.real);
         let integer = if fact.is_integer() { self.integer(def) } else { None };
         let is_short = |value: &Value| self.ranges.fact(*value).magnitude() <= Fact::EXACT_IN_F32;
+        // A short quotient of a long dividend is not exact: 2000000999 / 1000 rounds up to a whole float32.
+        let is_exact = |arg: &Value| match self.map.old.def(*arg) {
+            Def { op: Op::Div, args, .. } => is_short(arg) && args.iter().all(is_short),
+            _ => is_short(arg),
+        };
         let number = match integer {
             // Floats are exact here too, and get the sign of a zero right at no cost.
-            Some(_) if fact.negative_zero && is_short(&value) && def.args.iter().all(is_short) => {
+            Some(_) if fact.negative_zero && is_short(&value) && def.args.iter().all(is_exact) => {
                 self.with_real(in_reals(), fact)
             }
             Some(low) if fact.fits_32_bits() => return self.with_integer(low, fact, in_reals),
@@ -314,7 +319,10 @@ impl<'a> Narrow<'a> {
             Op::Load(_) => self.with_double(self.map.copy(value), fact, self.wants_digits[value.index()]),
             Op::Convert(_) | Op::ConvertUnsigned(_) => match self.map.get(def.args[0]) {
                 low if low.scalar() == Scalar::I32 => self.with_integer(low, fact, || low),
-                single => self.with_real(single.convert(self.real), fact),
+                single => Number {
+                    is_long: is_long_integer(Fact { nan: false, ..fact }),
+                    ..self.with_real(single.convert(self.real), fact)
+                },
             },
             _ => self.arithmetic(value, def),
         }

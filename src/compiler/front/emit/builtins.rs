@@ -37,7 +37,10 @@ impl<'a> Emitter<'a> {
         let (b, shapes, nothing) = (self.b, self.shapes, Shape::of(UNDEFINED));
         let first = arguments.first().cloned().unwrap_or(Val::undefined(b));
         Ok(match builtin {
-            Builtin::Function(name) => builtins::apply(b, name, &self.numbers(arguments)?).into(),
+            Builtin::Function(name) => {
+                let used = &arguments[..builtins::arguments_used(name, arguments.len())];
+                builtins::apply(b, name, &self.numbers(used)?).into()
+            }
             Builtin::NumberTest(name) => (first.is(NUMBER) & builtins::apply(b, name, &[first.number])).into(),
             Builtin::Number if arguments.is_empty() => b.constant(0.0).into(),
             Builtin::Number => self.number(&first)?.into(),

@@ -188,7 +188,8 @@ impl Shapes<'_> {
     }
 
     fn call_math(&self, name: &str, arguments: &[Shape]) -> Shape {
-        let numbers: Vec<Number> = arguments.iter().map(Shape::as_number).collect();
+        let used = &arguments[..builtins::arguments_used(name, arguments.len())];
+        let numbers: Vec<Number> = used.iter().map(Shape::as_number).collect();
         let known = (!numbers.is_empty())
             .then(|| self.calculate(&numbers, |terms| builtins::apply(terms[0].builder, name, terms)));
         known.flatten().unwrap_or_else(|| match (name, &numbers[..]) {

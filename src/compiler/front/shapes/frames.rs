@@ -114,7 +114,11 @@ impl<'a> Shapes<'a> {
     pub fn place(&self, point: Point) -> Site {
         let point = self.path(point).find(|point| !self.frames[point.frame].is_library()).unwrap_or(START);
         let Frame { unit, function, .. } = &self.frames[point.frame];
-        unit.start.at(if point.frame == ROOT { 0 } else { function.offsets[point.reg.index()] })
+        unit.start.at(match function.returns[..] {
+            [only] if point == END => only,
+            _ if point.frame == ROOT => 0,
+            _ => function.offsets[point.reg.index()],
+        })
     }
 
     /// Puts a frame on the worklist. Its callers go there too, since only they lead to it.

@@ -114,6 +114,7 @@ impl Site {
             Class::Array { .. } | Class::Window => format!("an array{of}"),
             Class::Closure { .. } => "a function".into(),
             Class::Message => "a string".into(),
+            _ if self.fields().next().is_none() => "an object with no fields".into(),
             _ => format!("an object {{ {} }}", self.fields().map(|name| &**name).collect::<Vec<_>>().join(", ")),
         }
     }

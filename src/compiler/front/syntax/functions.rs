@@ -181,6 +181,7 @@ impl Lowering {
         if let Some(expr) = expr {
             let value = self.expression(expr);
             self.assign(result, value, span);
+            self.current().function.returns.push(super::offset_of(span));
         }
         self.jump(exit);
     }
