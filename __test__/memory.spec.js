@@ -81,12 +81,16 @@ test('arguments that change while they are read reach no other memory', (t) => {
     },
     { output: [4096] },
   );
-  const doing = (effect) => Object.defineProperty([1], 0, { get: () => (effect(), 1) });
+  // A call looks at what kind its arguments are before it reads them. The effect comes with the last look.
+  const watched = (onRead) => Object.defineProperty([1], 0, { get: () => (onRead(), 1) });
+  const countReads = (reads = 0) => (kernel([1], watched(() => reads++)), reads);
+  const readsInCall = (countReads(), countReads());
+  const doing = (effect, reads = 0) => watched(() => ++reads === readsInCall && effect());
   const refused = (...args) => t.throws(() => kernel(...args), { code: 'GPURS_ARGUMENT' });
   const resizable = new Float32Array(new ArrayBuffer(16384, { maxByteLength: 16384 }));
   refused(
     resizable,
-    doing(() => resizable.buffer.resize(resizable.byteLength - 4)),
+    doing(() => resizable.buffer.resize(4)),
   );
   const detached = new Float32Array(4096);
   refused(

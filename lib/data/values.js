@@ -109,7 +109,7 @@ function needsStructure(value) {
   if (!Array.isArray(value)) return !ArrayBuffer.isView(value) && isRecord(value);
   let first = /** @type {any} */ (value);
   for (let depth = 0; Array.isArray(first) && depth <= MAX_RANK; depth++)
-    first = first.find((item) => item != null && item.length !== 0);
+    first = Array.prototype.find.call(first, (item) => item != null && item.length !== 0);
   return (
     typeof first === 'string' ||
     typeof first === 'function' ||
