@@ -143,12 +143,17 @@ export class Texture<Contents = TextureArrayOutput> {
 
 // Functions
 
+type Scattered = Int32Array | Uint32Array | Float32Array | Float64Array;
+
 export interface IKernelFunctionThis<Constants = {}> {
   thread: IKernelXYZ;
   output: IKernelXYZ;
   constants: Constants;
   color(r: number, g?: number, b?: number, a?: number): void;
   color(channels: ArrayLike<number> | Pixel): void;
+  atomicAdd(array: Scattered, index: number, value: number): void;
+  atomicMin(array: Scattered, index: number, value: number): void;
+  atomicMax(array: Scattered, index: number, value: number): void;
 }
 
 export interface KernelFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}> {
@@ -229,7 +234,8 @@ interface Formats {
   Float64Array: Float64Array;
 }
 export type Format = keyof Formats;
-export type Reduction = 'sum' | 'min' | 'max';
+export type Reduction = 'sum' | 'min' | 'max' | 'argmin' | 'argmax';
+export type Axis = 'x' | 'y' | 'z';
 /** An `AbortSignal`. */
 export interface ISignal {
   readonly aborted: boolean;
@@ -284,8 +290,10 @@ export interface IKernelSettings extends ISharedSettings {
   flat?: boolean;
   /** The bits in each channel of a graphical kernel's pixels. */
   colorDepth?: 8 | 16;
-  /** Makes a call give one number. */
+  /** Makes a call give one number, or one array if its cells are arrays. */
   reduce?: Reduction;
+  /** Reduces this axis alone. */
+  reduceAxis?: Axis;
   /** Makes an index out of range throw. */
   checkBounds?: boolean;
   /** On GL, float32 `sin`, `cos`, `exp` and `log` are the driver's own: faster, and less accurate. */
@@ -416,6 +424,7 @@ export class Kernel {
   format: Format | null;
   colorDepth: 8 | 16;
   reduce: Reduction | null;
+  reduceAxis: Axis | null;
   timeout: number | null;
   signal: ISignal | null;
   tactic: Tactic | null;
@@ -450,6 +459,7 @@ export class Kernel {
   setFormat(format: Format | null): this;
   setColorDepth(bits: 8 | 16): this;
   setReduce(reduce: Reduction | null): this;
+  setReduceAxis(axis: Axis | null): this;
   setFastMath(flag: boolean): this;
   setTimeout(milliseconds: number | null): this;
   setSignal(signal: ISignal | null): this;
@@ -549,8 +559,41 @@ type Settled<Cell, Settings, Mode> = Settings extends { graphical: true }
     : [Exclude<Cell, void | number | boolean | ArrayLike<unknown> | Texture>] extends [never]
       ? Single<Cell, Settings, Mode>
       : { [Field in keyof Extract<Cell, object>]: Single<Extract<Cell, object>[Field], Settings, Mode> };
+type ReducedFormat<Settings, Mode> = Settings extends { reduce: 'argmin' | 'argmax' }
+  ? 'Uint32Array'
+  : Settings extends { format: Format }
+    ? Settings['format'] extends 'Int32Array' | 'Uint32Array' | 'Float64Array'
+      ? 'Float64Array'
+      : 'Float32Array'
+    : Settings extends { precision: 'double' }
+      ? 'Float64Array'
+      : Settings extends { precision: 'single' }
+        ? 'Float32Array'
+        : [Mode] extends ['cpu' | 'dev']
+          ? 'Float64Array'
+          : 'Float32Array';
+/** The output that is left when one axis is reduced. Only its rank matters. */
+type Remaining<Settings> = Settings extends { output: readonly [number, number, number] | { z: number } }
+  ? [1, 1]
+  : Settings extends { output: readonly [number, number] | { y: number } }
+    ? [1]
+    : Settings extends { output: readonly [number] | { x: number } }
+      ? null
+      : number[];
+type Reduced<
+  Cell,
+  Settings,
+  Mode,
+  Left = Settings extends { reduceAxis: Axis } ? Remaining<Settings> : null,
+> = Left extends null
+  ? 0 extends 1 & Cell
+    ? number
+    : [Cell] extends [ArrayLike<unknown>]
+      ? Formats[ReducedFormat<Settings, Mode>]
+      : number
+  : Stored<Arrays<Cell, Merged<Settings, { output: Left; format: ReducedFormat<Settings, Mode> }>>, Settings, Mode>;
 type Single<Cell, Settings, Mode> = Settings extends { reduce: Reduction }
-  ? number
+  ? Reduced<Cell, Settings, Mode>
   : Stored<Arrays<Cell, Settings>, Settings, Mode>;
 type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
   ? Promise<Settled<Cell, Settings, Mode>>
@@ -568,11 +611,32 @@ export type ITypedKernel<Cell, Settings, Mode> = {
   setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode>;
   setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode>;
   setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode>;
+  setReduceAxis<Name extends Axis | null>(axis: Name): ITypedKernel<Cell, Merged<Settings, { reduceAxis: Name }>, Mode>;
   setPrecision<Name extends Precision>(
     precision: Name,
   ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode>;
 } & (Settings extends { colorDepth: 16 } ? { getPixels(flip?: boolean): Uint16Array } : unknown) &
   IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
+
+// Building blocks
+
+/** What a building block reads flat. In a pipeline, it takes a step's result too. */
+type BlockInput = Exclude<KernelVariable, number | boolean | void> | ArrayLike<number> | ArrayLike<boolean>;
+/** The class of the result for such values. That of plain numbers depends on the mode, and on their size. */
+type SameClass<Values> = 0 extends 1 & Values
+  ? TypedArray
+  : Values extends Texture<infer Contents>
+    ? Innermost<Contents>
+    : Values extends Uint8Array
+      ? Uint8Array
+      : Values extends TypedArray
+        ? Values
+        : TypedArray;
+type BlockResult<Contents, Settings> = Settings extends { pipeline: true } ? Texture<Contents> : Contents;
+export interface IBlockSettings {
+  /** Makes each array of the result a new `Texture`. */
+  pipeline?: boolean;
+}
 
 // Pipelines
 
@@ -726,6 +790,34 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   upload<Data extends TypedArray>(data: Data): Texture<Data>;
   upload<Data extends TypedArray, const Shape extends Size>(data: Data, shape: Shape): Texture<WithAxes<Data, Shape>>;
   upload(data: Exclude<KernelVariable, number | boolean | void>, shape?: Size): Texture<Nested<TypedArray>>;
+
+  /** Running sums. */
+  scan<Values extends BlockInput, const Settings extends IBlockSettings & { exclusive?: boolean } = {}>(
+    values: Values,
+    settings?: Settings,
+  ): BlockResult<SameClass<Values>, Settings>;
+  /** In the order of a typed array's `sort`. */
+  sort<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
+    values: Values,
+    settings?: Settings,
+  ): BlockResult<SameClass<Values>, Settings>;
+  /** The indices in that order. Ties keep theirs. */
+  argsort<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
+    values: Values,
+    settings?: Settings,
+  ): BlockResult<Uint32Array, Settings>;
+  /** The values whose mask is truthy, in order. */
+  filter<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
+    values: Values,
+    mask: BlockInput,
+    settings?: Settings,
+  ): BlockResult<SameClass<Values>, Settings>;
+  /** At most `k`, largest first and ties by index. NaN is never taken. */
+  topK<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
+    values: Values,
+    k: number,
+    settings?: Settings,
+  ): { values: BlockResult<SameClass<Values>, Settings>; indices: BlockResult<Uint32Array, Settings> };
 
   /** Traces the function once, and runs the kernel calls that it made as one job. */
   createPipeline<Result = Texture>(

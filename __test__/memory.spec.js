@@ -83,7 +83,13 @@ test('arguments that change while they are read reach no other memory', (t) => {
   );
   // A call looks at what kind its arguments are before it reads them. The effect comes with the last look.
   const watched = (onRead) => Object.defineProperty([1], 0, { get: () => (onRead(), 1) });
-  const countReads = (reads = 0) => (kernel([1], watched(() => reads++)), reads);
+  const countReads = (reads = 0) => (
+    kernel(
+      [1],
+      watched(() => reads++),
+    ),
+    reads
+  );
   const readsInCall = (countReads(), countReads());
   const doing = (effect, reads = 0) => watched(() => ++reads === readsInCall && effect());
   const refused = (...args) => t.throws(() => kernel(...args), { code: 'GPURS_ARGUMENT' });

@@ -144,6 +144,7 @@ function relax(first, q, size, sweeps) {
  * `tolerance` and `strays` that `difference` takes, and `flattenedOn(gpu)` for a version without objects.
  */
 module.exports = {
+  ...require('./block-workloads')(relax),
   'path-tracer': require('./path-tracer'),
   'median-filter'(isLarge) {
     const [width, height] = isLarge ? [640, 480] : [45, 13];

@@ -8,7 +8,7 @@ const http = require('node:http');
 const { monitorEventLoopDelay } = require('node:perf_hooks');
 const { text } = require('node:stream/consumers');
 const { GPU } = require('..');
-const { best, createIndex, createServer } = require('../examples/vector-search');
+const { createIndex, createServer, listOf } = require('../examples/vector-search');
 const { floats } = require('./data');
 
 const [ROWS, WIDTH, CLIENTS] = [100_000, 384, 8];
@@ -35,7 +35,7 @@ async function main(seconds) {
   const vectors = floats(ROWS * WIDTH, 1);
   const index = createIndex(gpu, vectors, WIDTH);
   const queries = Array.from({ length: 16 }, (_, seed) => floats(WIDTH, seed + 2));
-  const search = (query) => best(index.score(index.table, query), 10);
+  const search = (query) => listOf(index.search.run(query, 10));
   const questions = queries.map((query) => ({
     body: JSON.stringify([...query]),
     expected: JSON.stringify(search(query)),

@@ -17,30 +17,23 @@ function dotProduct(table, query) {
   return sum;
 }
 
-/** The `count` highest scores, highest first. */
-function best(scores, count) {
-  const found = [];
-  for (let row = 0; row < scores.length; row++) {
-    let place = found.length;
-    while (place > 0 && scores[row] > found[place - 1].score) place--;
-    if (place === count) continue;
-    found.splice(place, 0, { row, score: scores[row] });
-    if (found.length > count) found.pop();
-  }
-  return found;
-}
-
-/** `vectors` holds the rows one after another, each of `width` numbers. It may be dropped afterwards. */
+/**
+ * `vectors` holds the rows one after another, each of `width` numbers. It may be dropped afterwards.
+ * An Int8Array, searched with an Int8Array, takes a quarter of the memory of floats.
+ */
 function createIndex(gpu, vectors, width) {
   const rows = vectors.length / width;
-  return { width, table: gpu.upload(vectors, [width, rows]), score: gpu.createKernel(dotProduct, { output: [rows] }) };
+  const [table, score] = [gpu.upload(vectors, [width, rows]), gpu.createKernel(dotProduct, { output: [rows] })];
+  return { width, search: gpu.createPipeline((query, count) => gpu.topK(score(table, query), count)) };
 }
 
-function createServer(gpu, { width, table, score }) {
+const listOf = ({ indices, values }) => Array.from(indices, (row, rank) => ({ row, score: values[rank] }));
+
+function createServer(gpu, { width, search }) {
   return http.createServer(async (request, response) => {
     const refuse = (status, message) => response.writeHead(status).end(`${message}\n`);
-    const [path, search] = request.url.split('?');
-    const count = Number(new URLSearchParams(search).get('count') ?? 10);
+    const [path, parameters] = request.url.split('?');
+    const count = Number(new URLSearchParams(parameters).get('count') ?? 10);
     if (path !== '/search' || request.method !== 'POST') return refuse(404, 'POST a vector to /search?count=10');
     if (!Number.isInteger(count) || count < 1 || count > MAX_COUNT)
       return refuse(400, `count is from 1 to ${MAX_COUNT}`);
@@ -52,7 +45,7 @@ function createServer(gpu, { width, table, score }) {
       return refuse(400, `The body is a JSON array of ${width} numbers`);
     if (gpu.memoryUsage().pendingCalls >= MAX_PENDING) return refuse(503, 'Too many queries are waiting');
     try {
-      const found = best(await score.exec(table, Float32Array.from(query)), count);
+      const found = listOf(await search(Float32Array.from(query), count));
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(found));
     } catch (error) {
       refuse(500, error.message);
@@ -72,4 +65,4 @@ if (require.main === module) {
   );
 }
 
-module.exports = { best, createIndex, createServer };
+module.exports = { createIndex, createServer, listOf };

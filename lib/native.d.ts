@@ -117,7 +117,13 @@ export function readSlot(id: number, into: ArrayBufferView): void;
 export function writeSlot(id: number, from: ArrayBufferView, device?: Device): void;
 export function moveSlot(id: number, from: number, device: Device): void;
 export function overlaySlot(id: number, base: number, start: number, patch: number, patchStart: number): void;
-export function storeChanges(array: ArrayBufferView, before: number, after: number, first: number): void;
+export function storeChanges(
+  array: ArrayBufferView,
+  format: string,
+  before: number,
+  after: number,
+  first: number,
+): void;
 export function slotEquals(id: number, array: ArrayBufferView): boolean;
 export function hashOf(array: ArrayBufferView): number;
 export function addressOf(array: ArrayBufferView): number;
@@ -128,6 +134,7 @@ export interface Settings {
   doublePrecision: boolean;
   format: string;
   reduce?: string;
+  reduceAxis?: number;
   checkBounds: boolean;
   fastMath: boolean;
   graphical: boolean;
@@ -172,12 +179,21 @@ export interface PlanSettings {
   memo?: number;
 }
 
+export function createBlock(slot: number, name: string, device: Device, mayFallBack: boolean): void;
 export function createMemo(slot: number): void;
 export function groupsOfLastRun(slot: number): { kernels: number[][]; tile?: number[]; reason: string }[] | null;
 export function takeProfile(goesOn: boolean): { copying: number; compiling: number; readingBack: number };
 
 export interface Ending {
-  pieces: { field?: string; width?: number; number?: number; slot?: number; owner?: object }[][];
+  pieces: {
+    field?: string;
+    width?: number;
+    format?: string;
+    length?: number;
+    number?: number;
+    slot?: number;
+    owner?: object;
+  }[][];
   fallback?: string;
 }
 

@@ -6,6 +6,7 @@ const { upload } = require('../data/upload');
 const { ASYNC_DISPOSE, DISPOSE } = require('../dispose');
 const { badArgument, inThisRealm } = require('../errors');
 const { finishChanges } = require('../run/ledger');
+const { Blocks } = require('./blocks');
 const { Canvas } = require('./canvas');
 const { combineKernels } = require('./combine');
 const { Host } = require('./host');
@@ -26,6 +27,7 @@ class GPU {
   }
 
   #host;
+  #blocks;
   /** @type {unknown} One that the user gave. */
   #canvas = null;
   /** @type {any[]} */
@@ -45,6 +47,7 @@ class GPU {
     this.context = context ?? null;
     this.fallback = fallback ?? true;
     this.#host = new Host(this, contextFor(this.mode, { device, context }));
+    this.#blocks = new Blocks(this, this.#host);
     this.chooseKernel();
     this.setFunctions(functions).setNativeFunctions(nativeFunctions);
   }
@@ -131,6 +134,49 @@ class GPU {
     const { group, device, context } = this.#host;
     const contents = upload(data, shape, { group, device: device.native, beforeCopy: finishChanges });
     return new Texture(contents, { kernel: null, context });
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} [settings]
+   */
+  scan(values, settings) {
+    const { exclusive, pipeline } = checkedSettings(settings, ['exclusive', 'pipeline']);
+    return this.#blocks.call(exclusive ? 'exclusiveScan' : 'scan', [values], { pipeline });
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} [settings]
+   */
+  sort(values, settings) {
+    return this.#blocks.call('sort', [values], checkedSettings(settings, ['pipeline']));
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} [settings]
+   */
+  argsort(values, settings) {
+    return this.#blocks.call('argsort', [values], checkedSettings(settings, ['pipeline']));
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} mask
+   * @param {unknown} [settings]
+   */
+  filter(values, mask, settings) {
+    return this.#blocks.call('filter', [values, mask], checkedSettings(settings, ['pipeline']));
+  }
+
+  /**
+   * @param {unknown} values
+   * @param {unknown} k
+   * @param {unknown} [settings]
+   */
+  topK(values, k, settings) {
+    return this.#blocks.call('topK', [values, k], checkedSettings(settings, ['pipeline']));
   }
 
   /**

@@ -20,6 +20,7 @@ const DEFAULTS = {
   pipeline: false,
   precision: null,
   reduce: null,
+  reduceAxis: null,
   signal: null,
   timeout: null,
 };

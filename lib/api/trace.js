@@ -63,12 +63,16 @@ class Trace {
       'Math.random() is not allowed during pipeline orchestration; orchestration must be deterministic',
     );
     tracing.record = (kernel, args) => this.#record(gpu, kernel, args);
+    tracing.recordBlock = (owner, block, args) => {
+      if (owner !== gpu) throw badArgument('pipelines can only call the building blocks of their own GPU instance');
+      return this.#handle(this.#addStep(block, args)[0]);
+    };
     let result;
     try {
       result = orchestrate.apply({ constants }, args);
     } finally {
       Math.random = random;
-      tracing.record = null;
+      tracing.record = tracing.recordBlock = null;
     }
     /** @type {(results: unknown[]) => unknown} Gives what the function returned, from the values of `returned`. */
     this.assemble = result === undefined && this.pictures.size > 0 ? () => undefined : this.#template(result, 0);
@@ -106,6 +110,15 @@ class Trace {
   }
 
   /**
+   * @param {import('../run/runner').Runner | import('../run/blocks').Block} runner
+   * @param {unknown[]} args
+   */
+  #addStep(runner, args) {
+    const known = args.map((arg) => this.#meaningOf(arg) ?? arg);
+    return this.recording.record(runner, known, (value) => this.#meaningOf(value));
+  }
+
+  /**
    * @param {import('./gpu').GPU} gpu
    * @param {import('./kernel').Kernel} kernel
    * @param {unknown[]} args
@@ -114,11 +127,7 @@ class Trace {
     if (kernel.gpu !== gpu) throw badArgument('pipelines can only call kernels created by the same GPU instance');
     if (!kernel.output) throw badArgument('kernels called inside a pipeline must have a fixed output size');
     const runner = runnerOf(kernel);
-    const results = this.recording.record(
-      runner,
-      args.map((arg) => this.#meaningOf(arg) ?? arg),
-      (value) => this.#meaningOf(value),
-    );
+    const results = this.#addStep(runner, args);
     if (kernel.graphical) this.pictures.set(runner, results[0]);
     return collectParts(
       results.map((result) => this.#handle(result)),

@@ -17,6 +17,8 @@ class Reach {
   /** The `a` of each `a[key]` and `b.a[key]`. */
   indexed = new Set();
   usesAtomics = false;
+  /** Whether it has `this.atomicAdd` or its kin, which count as `Atomics` too. */
+  scatters = false;
   logs = false;
   makesObjects = false;
   copiesFields = false;
@@ -94,7 +96,8 @@ class Reach {
     for (const name of mentions.properties) this.properties.add(name);
     for (const name of mentions.indexed) this.indexed.add(name);
     for (const name of mentions.constants) this.#constants.add(name);
-    this.usesAtomics ||= mentions.outer.includes('Atomics');
+    this.scatters ||= mentions.properties.some((name) => /^atomic(Add|Min|Max)$/.test(name));
+    this.usesAtomics ||= this.scatters || mentions.outer.includes('Atomics');
     this.logs ||= mentions.outer.includes('console');
     this.makesObjects ||= mentions.makesObjects;
     this.copiesFields ||= mentions.copiesFields;
@@ -131,7 +134,8 @@ class Reach {
    */
   addedNameOf(fn) {
     const needsKernel = (/** @type {import('./sources').NamedSource} */ added) =>
-      this.sources.subKernels.includes(added) || /\bthis\s*\.\s*(thread|output|constants|color)\b/.test(added.source);
+      this.sources.subKernels.includes(added) ||
+      /\bthis\s*\.\s*(thread|output|constants|color|atomic\w+)\b/.test(added.source);
     return [...this.#addable.values()].find((added) => originalOf(added) === fn && needsKernel(added))?.name;
   }
 

@@ -28,6 +28,7 @@ const VERSION = 4;
 // A kernel gets the lowest version that has all its settings, so that as many releases as possible can read it.
 const SINCE_VERSION_2 = /** @type {const} */ (['format', 'reduce', 'checkBounds', 'timeout']);
 const SINCE_VERSION_3 = /** @type {const} */ (['flat', 'colorDepth']);
+const SINCE_VERSION_4 = /** @type {const} */ (['reduceAxis']);
 /** These are stored only where they matter, in any version. A release that does not know them passes over them. */
 const OPTIONAL_SETTINGS = /** @type {const} */ (['fallback', 'debug', 'fastMath', 'uniforms', 'staysSynchronous']);
 /** Exported code finds a loaded library under this symbol, since `new Function` has no `require`. */
@@ -153,9 +154,11 @@ function toJSON(storable) {
   checkStorable(constants);
 
   const isSet = (/** @type {string} */ name) => kernel[name] && !(name === 'colorDepth' && kernel[name] === 8);
-  const [ofVersion2, ofVersion3] = [SINCE_VERSION_2.filter(isSet), SINCE_VERSION_3.filter(isSet)];
+  const [ofVersion2, ofVersion3, ofVersion4] = [SINCE_VERSION_2, SINCE_VERSION_3, SINCE_VERSION_4].map((names) =>
+    names.filter(isSet),
+  );
   const settings = Object.fromEntries(
-    [...STORED_SETTINGS, ...ofVersion2, ...ofVersion3].map((name) => [name, kernel[name]]),
+    [...STORED_SETTINGS, ...ofVersion2, ...ofVersion3, ...ofVersion4].map((name) => [name, kernel[name]]),
   );
   if (typeof settings.format === 'function') settings.format = settings.format.name;
   Object.assign(settings, {
@@ -183,7 +186,8 @@ function toJSON(storable) {
     );
   }
   if (outer) return { format: FORMAT, version: 4, source: kernel.source, settings: stored, outer };
-  const version = ofVersion3.length > 0 || encoder.needsVersion3 ? 3 : ofVersion2.length > 0 ? 2 : 1;
+  const version =
+    ofVersion4.length > 0 ? 4 : ofVersion3.length > 0 || encoder.needsVersion3 ? 3 : ofVersion2.length > 0 ? 2 : 1;
   return { format: FORMAT, version, source: kernel.source, settings: stored };
 }
 
@@ -263,7 +267,7 @@ function open(json) {
     throw badArgument(
       `the kernel JSON has format version ${describe(json.version)}, and this release reads up to ${VERSION}. Upgrade gpurs-node`,
     );
-  const names = [...STORED_SETTINGS, ...SINCE_VERSION_2, ...SINCE_VERSION_3, ...OPTIONAL_SETTINGS];
+  const names = [...STORED_SETTINGS, ...SINCE_VERSION_2, ...SINCE_VERSION_3, ...SINCE_VERSION_4, ...OPTIONAL_SETTINGS];
   const stored = [...names, 'argumentTypes', 'functions', 'nativeFunctions'].map((name) => [
     name,
     json.settings?.[name],

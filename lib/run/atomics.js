@@ -28,7 +28,9 @@ function refusalOf(arrays, position) {
   const target = arrays[position];
   const isOwn = target instanceof Intermediate;
   if (!isOwn && !target?.origin)
-    return badArgument('`Atomics` can change only an Int32Array or a Uint32Array, not a plain array or a Texture');
+    return badArgument(
+      '`Atomics` can change only an Int32Array or a Uint32Array, and `this.atomicAdd` an array of floats too, but not a plain array or a Texture',
+    );
   for (let index = 0; index < arrays.length; index++) {
     const other = arrays[index];
     if (index === position) continue;
@@ -81,6 +83,12 @@ function findTargets({ given, steps }) {
     const operands = step.inputs.map((source) =>
       source.step ? pieceAt(results, source).operand : given[source.index],
     );
+    if (step.block) {
+      if (!operands[0].shape) throw badArgument('`values` is not an array or a Texture');
+      const made = step.block.resultsFor(operands[0].shape);
+      results.push(made.map(({ field, shape }) => ({ field, operand: new Intermediate(shape, 1, null) })));
+      continue;
+    }
     const { outputs, written } = step.program.findLayout(step.output, operands);
     for (const target of checkWritten(operands, written)) if (!(target instanceof Intermediate)) targets.add(target);
     const first = results.length;

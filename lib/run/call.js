@@ -16,6 +16,7 @@ const { badArgument } = require('../errors');
  * @template [Input=Operand]
  * @typedef {object} Call
  * @property {Program} program
+ * @property {import('./blocks').Block} [block] The same as `program`, if the step is a building block and no kernel.
  * @property {number[]} output
  * @property {Input[]} inputs The arguments, and the constants that the program uses, and the leaves of its structure.
  * @property {number} timeout In milliseconds, or 0.
@@ -74,11 +75,25 @@ const { badArgument } = require('../errors');
  * @returns {import('../data/shapes').Shape | null}
  */
 function shapeOfResult({ program, output, form }, part, width) {
-  if (program.reduces) return null;
+  if (program.reduces) {
+    const { reducedElement: element, reducedAxis } = program;
+    if (reducedAxis === null) return width === null ? null : { element, cells: NUMBERS, extents: [width] };
+    return arrayShape(element, output.toSpliced(reducedAxis, 1), width, form);
+  }
   if (isPicture(program, part))
     return { element: program.pixelElement, cells: PIXELS, extents: [output[1], output[0], 4] };
-  if (form.isOneRun) return { element: program.element, cells: NUMBERS, extents: [product(output) * (width ?? 1)] };
-  return resultShape(program.element, output, width);
+  return arrayShape(program.element, output, width, form);
+}
+
+/**
+ * @param {import('../data/arrays').Element} element
+ * @param {number[]} output
+ * @param {number | null} width
+ * @param {Form} form
+ */
+function arrayShape(element, output, width, { isOneRun }) {
+  if (isOneRun) return { element, cells: NUMBERS, extents: [product(output) * (width ?? 1)] };
+  return resultShape(element, output, width);
 }
 
 /**

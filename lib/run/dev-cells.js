@@ -3,7 +3,8 @@
 const { allocate, isArray, product } = require('../data/arrays');
 const { failure } = require('../errors');
 const { partCount, shapeOfResult } = require('./call');
-const { asThrown, boundsError, watch, withLenientAtomics } = require('./dev-values');
+const { reduceCells } = require('./dev-reductions');
+const { asThrown, boundsError, scatters, watch, withLenientAtomics } = require('./dev-values');
 const { withLimitedLog } = require('./log');
 
 /**
@@ -11,11 +12,8 @@ const { withLimitedLog } = require('./log');
  * @typedef {import('./call').Call<unknown>} Call
  */
 
-/** As in src/compiler/front/results.rs. */
+/** As in src/compiler/front/emit/results.rs. */
 const WIDEST_CELL = 256;
-
-/** @type {Record<string, (a: number, b: number) => number>} */
-const REDUCTIONS = { sum: (a, b) => a + b, min: Math.min, max: Math.max };
 
 /** @param {string} what */
 const cannotReturn = (what) =>
@@ -81,8 +79,6 @@ class Cells {
    */
   #addColumn(field, width) {
     const { program, output } = this.#call;
-    if (width !== null && program.reduces)
-      throw failure('GPURS_COMPILE', 'a kernel with `reduce` cannot return an array. Return a number');
     const total = [...this.#columns.values()].reduce((sum, column) => sum + (column.width ?? 1), width ?? 1);
     if (width === 0 || total > WIDEST_CELL) throw cannotReturn(`${total} numbers`);
     const column = { width, values: allocate(program.element, product(output) * (width ?? 1), 'the result') };
@@ -93,15 +89,14 @@ class Cells {
   /** @returns {Piece[]} Fields come in the compiler's order, which is that of their names. */
   toPieces() {
     if (this.#columns.size === 0) this.#addColumn(null, null);
-    const { reduces } = this.#call.program;
+    const { program, output } = this.#call;
     const columns = [...this.#columns].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1));
-    return columns.map(([field, { width, values }]) => ({
-      field,
-      shape: shapeOfResult(this.#call, this.#part, width),
-      contents: reduces
-        ? /** @type {Float64Array} */ (values).reduce((all, cell) => REDUCTIONS[reduces](all, cell))
-        : values,
-    }));
+    return columns.map(([field, { width, values }]) => {
+      const shape = shapeOfResult(this.#call, this.#part, width);
+      if (!program.reduces) return { field, shape, contents: values };
+      const numbers = reduceCells(values, output, program.reduces, program.reducedAxis);
+      return { field, shape, contents: shape ? new shape.element.Type(numbers) : numbers[0] };
+    });
   }
 }
 
@@ -143,6 +138,7 @@ function runCells(call, inputs) {
     thread,
     output: { x: width, y: height, z: depth },
     constants: Object.fromEntries(constants),
+    ...scatters(onFault),
     color(/** @type {any[]} */ ...channels) {
       if (pixels) paint(pixels, 4 * ((height - 1 - thread.y) * width + thread.x), channels);
     },

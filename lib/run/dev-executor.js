@@ -2,7 +2,7 @@
 // The executor of `mode: 'dev'`: the function itself in a loop, so that breakpoints and closures work.
 // It runs everything on the calling thread, at the call. Its operands are the caller's values as they are.
 const { isDeepStrictEqual } = require('node:util');
-const { elementOf, holdsWords, isArray, overlap, spanOf } = require('../data/arrays');
+const { elementOf, isArray, overlap, spanOf } = require('../data/arrays');
 const { Input } = require('../data/input');
 const { Operand, readOperand } = require('../data/operands');
 const { Slot } = require('../data/slot');
@@ -10,6 +10,7 @@ const { isPlainObject } = require('../data/kinds');
 const { readSlot } = require('../data/texture');
 const { failure } = require('../errors');
 const { staysOnDevice } = require('./call');
+const { runBlock } = require('./dev-blocks');
 const { runCells } = require('./dev-cells');
 const { plainOfStored, toPlain } = require('./dev-values');
 const { finishChanges } = require('./ledger');
@@ -100,7 +101,7 @@ function allOrNothing(arrays, work) {
 
 /** @param {Operand[]} operands Those of a call that uses `Atomics`. */
 const wordArrays = (operands) =>
-  operands.flatMap(({ origin }) => (origin && holdsWords(elementOf(origin)) ? [origin] : []));
+  operands.flatMap(({ origin }) => (origin && origin.BYTES_PER_ELEMENT >= 4 ? [origin] : []));
 
 /**
  * @param {import('./call').Call<unknown>} call
@@ -108,6 +109,7 @@ const wordArrays = (operands) =>
  * @param {TypedArray[]} changeable
  */
 function runStep(call, inputs, changeable) {
+  if (call.block) return [runBlock(call.block, inputs)];
   const run = () => allOrNothing(changeable, () => runCells(call, inputs));
   try {
     return run();

@@ -1,12 +1,12 @@
 'use strict';
 // What a kernel sees of its inputs in `dev` mode.
-const { ELEMENTS, isArray } = require('../data/arrays');
+const { ELEMENTS, elementOf, isArray } = require('../data/arrays');
 const { asKernelSees, isImage, pixelsOf } = require('../data/images');
 const { Input } = require('../data/input');
 const { nest } = require('../data/nest');
 const { PIXELS, VECTORS } = require('../data/shapes');
 const { Texture, readTexture } = require('../data/texture');
-const { failure } = require('../errors');
+const { describe, failure } = require('../errors');
 
 /** @typedef {(name: string, index: number, length: number) => void} OnFault Gets each index that is out of range. */
 
@@ -98,6 +98,30 @@ function withLenientAtomics(onFault, work) {
   }
 }
 
+/**
+ * `this.atomicAdd` and its kin.
+ * @param {OnFault | null} onFault
+ */
+function scatters(onFault) {
+  /** @param {(a: number, b: number) => number} combine */
+  const scatter =
+    (combine) => (/** @type {any} */ given, /** @type {number} */ position, /** @type {number} */ value) => {
+      const [{ array, name }, index] = [
+        watched.get(given) ?? { array: given, name: 'the array' },
+        Math.trunc(position),
+      ];
+      const element = elementOf(array);
+      if (!element || element.size < 4)
+        throw failure(
+          'GPURS_COMPILE',
+          `\`this.atomicAdd\` and its kin cannot take ${describe(array)}. Pass an Int32Array, a Uint32Array, a Float32Array or a Float64Array`,
+        );
+      if (index >= 0 && index < array.length) array[index] = combine(array[index], new element.Type([value])[0]);
+      else onFault?.(name, index, array.length);
+    };
+  return { atomicAdd: scatter((a, b) => a + b), atomicMin: scatter(Math.min), atomicMax: scatter(Math.max) };
+}
+
 /** @typedef {{ x: number, y: number, z: number }} Thread */
 
 /** @param {Thread} thread */
@@ -129,4 +153,4 @@ const boundsError = (thread) => (name, index, length) => {
   );
 };
 
-module.exports = { asThrown, boundsError, plainOfStored, toPlain, watch, withLenientAtomics };
+module.exports = { asThrown, boundsError, plainOfStored, scatters, toPlain, watch, withLenientAtomics };

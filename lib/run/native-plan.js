@@ -2,12 +2,13 @@
 // Runs a plan in the addon: now, with its arguments read in place, or later on another thread.
 const { isMainThread } = require('node:worker_threads');
 const addon = require('../addon');
-const { allocateToFill, overlap, product, spanOf } = require('../data/arrays');
+const { allocateToFill, elementNamed, overlap, product, spanOf } = require('../data/arrays');
 const { Operand } = require('../data/operands');
 const { Slot } = require('../data/slot');
 const { readSlot } = require('../data/texture');
 const { inThisRealm } = require('../errors');
 const { findTargets } = require('./atomics');
+const { flatShape } = require('./blocks');
 const { shapeOfResult } = require('./call');
 const { Turn, changingLine, finishChanges } = require('./ledger');
 const { printLog } = require('./log');
@@ -126,11 +127,24 @@ class Run {
     return step ? shapeOfResult(step, part, width) : this.#plan.given[index].shape;
   }
 
-  /** Makes arrays that the addon can write the results straight to, if those are as wide as they were last time. */
+  /**
+   * The shapes that a result's pieces are likely to have: a kernel's are as wide as they were last time.
+   * @param {Source} source
+   */
+  #likelyShapes(source) {
+    const { step, part, field } = source;
+    if (step?.block) {
+      const values = step.inputs[0].step ? null : this.#plan.given[step.inputs[0].index].shape;
+      return values && step.block.keepsLength ? step.block.resultsFor(values).map(({ shape }) => shape) : [];
+    }
+    const widths = step?.program.lastWidths.get(`${part} ${field}`) ?? [null];
+    return widths.flatMap((width) => this.#shapeOf(source, width) ?? []);
+  }
+
+  /** Makes arrays that the addon can write the results straight to, if they have those shapes. */
   #makeRoom() {
     return this.#plan.wanted.map(({ source, stays }) => {
-      const widths = stays ? [] : (source.step?.program.lastWidths.get(`${source.part} ${source.field}`) ?? [null]);
-      const shapes = widths.flatMap((width) => this.#shapeOf(source, width) ?? []);
+      const shapes = stays ? [] : this.#likelyShapes(source);
       return shapes.map(({ element, extents }) => allocateToFill(element, product(extents), 'the result'));
     });
   }
@@ -170,7 +184,11 @@ class Run {
         if (slot) this.#made.push(slot);
         const number = source && !source.step ? this.#entries[source.index].operand.value : info.number;
         const contents = slot ?? number ?? this.#arrays[index][position];
-        return { field: info.field ?? null, shape: source ? this.#shapeOf(source, widths[position]) : null, contents };
+        const element = source?.step?.block && elementNamed(info.format);
+        const shape = element
+          ? flatShape(element, info.length ?? 0)
+          : source && this.#shapeOf(source, widths[position]);
+        return { field: info.field ?? null, shape: shape ?? null, contents };
       });
     });
   }
@@ -203,7 +221,9 @@ class Run {
     )) {
       if (!target || !home || !slot) continue;
       const first = Math.max(home.start, storedUpTo.get(home.buffer) ?? 0);
-      inThisRealm(() => addon.storeChanges(target, slot.id, outcome.id, first - home.start));
+      inThisRealm(() =>
+        addon.storeChanges(target, target[Symbol.toStringTag], slot.id, outcome.id, first - home.start),
+      );
       storedUpTo.set(home.buffer, Math.max(first, home.end));
       turn?.record(outcome);
     }

@@ -6,7 +6,7 @@ const { Slot } = require('../data/slot');
 const { inThisRealm } = require('../errors');
 const { DevFunction } = require('./dev-function');
 const { finishChanges } = require('./ledger');
-const { resultElement } = require('./settings');
+const { reducedAxis, reducedElement, resultElement } = require('./settings');
 const { signatureOf } = require('./words');
 
 /**
@@ -110,14 +110,17 @@ class Program {
     this.pixelElement = colorDepth === 16 ? ELEMENTS.Uint16Array : ELEMENTS.Uint8ClampedArray;
     this.isGraphical = Boolean(graphical);
     this.checksBounds = Boolean(checkBounds);
-    /** @type {'sum' | 'min' | 'max' | null} */
+    /** @type {import('./dev-reductions').Reduction | null} */
     this.reduces = reduce || null;
+    this.reducedAxis = reducedAxis(kernel);
+    this.reducedElement = reducedElement(this.reduces, this.element);
     /** @type {import('../data/operands').Reading} */
     this.reading = {
       float: this.computesDoubles ? ELEMENTS.Float64Array : ELEMENTS.Float32Array,
-      readsDoubles: this.computesDoubles || device.info.kind === 'cpu',
+      // The array that `this.atomicAdd` changes must not be a rounded copy.
+      readsDoubles: this.computesDoubles || reach.scatters || device.info.kind === 'cpu',
       withoutDoubles: this.computesDoubles || device.hasDoubles ? null : device.native,
-      warnsOfDoubles: !this.computesDoubles && precision == null,
+      warnsOfDoubles: !this.computesDoubles && precision == null && !reach.scatters,
       beforeCopy: finishChanges,
     };
   }
@@ -133,6 +136,7 @@ class Program {
     if (kernel.graphical !== own.graphical || kernel.colorDepth !== own.colorDepth) return false;
     if (kernel.loopMaxIterations !== own.loopMaxIterations || kernel.checkBounds !== own.checkBounds) return false;
     if (kernel.fallback !== own.fallback || kernel.fastMath !== own.fastMath) return false;
+    if (reducedAxis(kernel) !== this.reducedAxis) return false;
     const { constants } = kernel;
     if (constants != null && typeof constants !== 'object') return false;
     if (this.devFunction)
@@ -208,6 +212,7 @@ class Program {
       doublePrecision: this.computesDoubles,
       format: this.element.name,
       reduce: this.reduces ?? undefined,
+      reduceAxis: this.reducedAxis ?? undefined,
       checkBounds: this.checksBounds,
       fastMath: Boolean(this.#settings.fastMath),
       graphical: this.isGraphical,

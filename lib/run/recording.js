@@ -58,7 +58,7 @@ class Recording {
 
   /**
    * Adds a step. Whatever is no `Argument` or `Source` is copied now.
-   * @param {import('./runner').Runner} runner
+   * @param {import('./runner').Runner | import('./blocks').Block} runner
    * @param {unknown[]} args
    * @param {(value: unknown) => Source | Argument | undefined} meaningOf For the handles inside an object.
    * @returns {Source[]} The kernel's result, then each sub-kernel's.
@@ -74,7 +74,7 @@ class Recording {
       release() {},
     });
     step.program.isBuilt = true;
-    if (runner.isLive) this.#liveRunners.add(runner);
+    if ('isLive' in runner && runner.isLive) this.#liveRunners.add(runner);
     this.steps.push(step);
     const results = resultsOf(step, this.#resultCount);
     this.#resultCount += results.length;

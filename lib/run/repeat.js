@@ -73,6 +73,7 @@ class Repeat {
     const { program, output, inputs, timeout, form } = call;
     const [only, ...others] = program.layout?.outputs ?? [];
     if (!only || others.length > 0 || only.field !== undefined || form.properties !== null) return null;
+    if (program.reducedAxis !== null) return null;
     if (timeout > 0 || form.keepsOnDevice || program.isGraphical || !inputs.every(isRepeatable)) return null;
 
     const shape = shapeOfResult(call, 0, only.width ?? null);

@@ -15,7 +15,7 @@ const { Program } = require('./program');
 const { Queue, delivering } = require('./queue');
 const { unseeded } = require('./random');
 const { Repeat } = require('./repeat');
-const { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout } = require('./settings');
+const { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout, reducedAxis } = require('./settings');
 const { profiled } = require('./stopwatch');
 const { REPLACED, structuredCall } = require('./structured');
 const { Target } = require('./target');
@@ -129,7 +129,7 @@ class Runner {
     const { pipeline, immutable, flat, reduce, subKernels } = this.#kernel;
     const { keepsTextures, runsAsJavaScript } = this.contract;
     const isCombined = this.intermediates !== null;
-    const mayKeep = keepsTextures && !reduce;
+    const mayKeep = keepsTextures && (!reduce || reducedAxis(this.#kernel) !== null);
     const keepsOnDevice = mayKeep && (isCombined || Boolean(pipeline));
     return {
       keepsOnDevice,

@@ -67,6 +67,30 @@ function resultElement({ format, precision, reduce }, computesDoubles) {
 }
 
 /**
+ * The array that a reduction gives, where it gives more than one number.
+ * @param {string | null} reduce
+ * @param {import('../data/arrays').Element} element As `resultElement` gives it.
+ */
+function reducedElement(reduce, element) {
+  if (reduce?.startsWith('arg')) return ELEMENTS.Uint32Array;
+  return element.size >= 4 && element !== ELEMENTS.Float32Array ? ELEMENTS.Float64Array : ELEMENTS.Float32Array;
+}
+
+/**
+ * The one axis that is reduced. It is null for the only axis of an output too, since that leaves a number.
+ * @param {Settings} settings
+ */
+function reducedAxis({ reduce, reduceAxis, output }) {
+  if (reduceAxis == null) return null;
+  const axis = ['x', 'y', 'z'].indexOf(reduceAxis);
+  if (axis < 0) throw bad('reduceAxis', reduceAxis, "'x', 'y' or 'z'");
+  if (!reduce) throw badArgument('`reduceAxis` says which axis to reduce, but not how; set `reduce` too');
+  if (!isArray(output)) throw badArgument('a kernel with `reduceAxis` needs an `output`: call `setOutput`');
+  if (axis >= output.length) throw badArgument(`\`reduceAxis\` is '${reduceAxis}', which the output [${output}] lacks`);
+  return output.length > 1 ? axis : null;
+}
+
+/**
  * @param {unknown} timeout
  * @returns {number} 0 for none.
  */
@@ -89,7 +113,8 @@ function checkedSignal(signal) {
 function checkCompileSettings({ precision, loopMaxIterations, constants, scope, reduce, graphical, colorDepth }) {
   if (precision != null && !['single', 'double', 'unsigned'].includes(precision))
     throw bad('precision', precision, "'single', 'double' or 'unsigned'");
-  if (reduce && !['sum', 'min', 'max'].includes(reduce)) throw bad('reduce', reduce, "'sum', 'min' or 'max'");
+  if (reduce && !['sum', 'min', 'max', 'argmin', 'argmax'].includes(reduce))
+    throw bad('reduce', reduce, "'sum', 'min', 'max', 'argmin' or 'argmax'");
   if (reduce && graphical)
     throw badArgument('a graphical kernel has no numbers to reduce; drop `reduce` or `graphical`');
   if (colorDepth != null && colorDepth !== 8 && colorDepth !== 16) throw bad('colorDepth', colorDepth, '8 or 16');
@@ -100,4 +125,12 @@ function checkCompileSettings({ precision, loopMaxIterations, constants, scope, 
   if (scope != null && typeof scope !== 'object') throw bad('scope', scope, 'an object');
 }
 
-module.exports = { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout, resultElement };
+module.exports = {
+  checkCompileSettings,
+  checkedOutput,
+  checkedSignal,
+  checkedTimeout,
+  reducedAxis,
+  reducedElement,
+  resultElement,
+};

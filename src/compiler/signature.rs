@@ -67,6 +67,9 @@ pub struct Options {
     pub precision: Precision,
     pub format: Format,
     pub reduce: Option<Reduction>,
+    /// Makes a least or a greatest cell give its index.
+    pub finds_index: bool,
+    pub reduce_axis: Option<usize>,
     pub checks_bounds: bool,
     pub fast_math: bool,
     pub graphical: bool,

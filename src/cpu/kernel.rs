@@ -138,7 +138,8 @@ impl CpuKernel {
         }
         let (results, changed) = call.outputs.split_at_mut(self.interface().outputs.len());
         for (&(buffer, is_only_added_to), destination) in self.shared.iter().zip(changed) {
-            job.shared.push(Shared { buffer, words: words_of(destination), is_only_added_to });
+            let element = self.interface().buffer(buffer).element;
+            job.shared.push(Shared { buffer, words: words_of(destination), element, is_only_added_to });
         }
         if let Some(part) = part {
             // Where the whole output would start. Only the part's own cells are written.

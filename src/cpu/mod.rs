@@ -3,6 +3,7 @@
 mod assembler;
 mod atomics;
 mod blocking;
+pub mod blocks;
 mod cost;
 mod cranelift;
 mod delivery;

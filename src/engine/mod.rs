@@ -10,7 +10,7 @@ mod stop;
 pub use caches::{Once, Spares, lock};
 pub use call::{Call, element_count};
 pub use profile::{Phase, Profile};
-pub use shared::SharedMemory;
+pub use shared::{SharedMemory, update_number};
 pub use status::LateStatus;
 pub use stop::Stop;
 

@@ -3,6 +3,7 @@
 //! It makes no typed arrays and its errors are made again in JavaScript, so that whatever users
 //! get belongs to their own realm.
 
+pub mod block;
 pub mod call;
 mod device;
 mod environment;

@@ -10,7 +10,7 @@ use super::words::{Words, duration, malformed};
 use super::{Status, guarded};
 use crate::error::{self, Code};
 use crate::runtime::{
-    Contents, Delivery, Home, InputType, Item, Memory, Outcome, Piece, Plan, Source, Stage, Step, Stop, Wanted,
+    Contents, Delivery, Home, InputType, Item, Memory, Outcome, Piece, Plan, Source, Stage, Step, Stop, Wanted, Work,
 };
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -37,6 +37,9 @@ pub struct PlanSettings {
 pub struct PieceInfo<'env> {
     pub field: Option<String>,
     pub width: Option<u32>,
+    /// The name of an array's class, and its length.
+    pub format: Option<&'static str>,
+    pub length: Option<u32>,
     pub number: Option<f64>,
     pub slot: Option<u32>,
     /// The slot lasts as long as this does.
@@ -90,7 +93,11 @@ pub fn decode_plan<'a>(
     })?;
     let stage = |StageSettings { program, uniforms, timeout }| {
         let uniforms = uniforms.into_iter().map(Into::into).collect();
-        Ok(Stage { kernel: program_in(program)?.kernel.clone(), uniforms, timeout: duration(timeout) })
+        let work = match slots::contents(program) {
+            slots::Contents::Block(block) => Work::Block(block),
+            _ => Work::Kernel(program_in(program)?.kernel.clone()),
+        };
+        Ok(Stage { work, uniforms, timeout: duration(timeout) })
     };
     let stages = settings.stages.into_iter().map(stage).collect::<error::Result<_>>()?;
     let memo = memo_in(settings.memo);
@@ -107,9 +114,10 @@ pub fn decode_plan<'a>(
 
 /// Puts each texture in a new slot of `group`.
 pub fn ending_of(env: &Env, Outcome { pieces, fallback }: Outcome, group: u32) -> error::Result<Ending<'_>> {
-    let describe = |Piece { field, width, contents }| {
+    let describe = |Piece { field, width, array, contents }| {
         let width = width.map(|width| width as u32);
-        let mut info = PieceInfo { field, width, number: None, slot: None, owner: None };
+        let (format, length) = array.map(|(format, length)| (format.name(), length as u32)).unzip();
+        let mut info = PieceInfo { field, width, format, length, number: None, slot: None, owner: None };
         match contents {
             Contents::Number(number) => info.number = Some(number),
             Contents::Delivered => {}

@@ -21,6 +21,7 @@ pub struct Settings {
     /// The name of a typed array.
     pub format: String,
     pub reduce: Option<String>,
+    pub reduce_axis: Option<u32>,
     pub check_bounds: bool,
     pub fast_math: bool,
     pub graphical: bool,
@@ -87,9 +88,11 @@ pub fn create_program(id: u32, sources: Sources, device: &Device, settings: Sett
     let options = Options {
         precision: if settings.double_precision { Precision::Double } else { Precision::Single },
         format: Format::named(&settings.format).unwrap_or_default(),
+        finds_index: settings.reduce.as_ref().is_some_and(|name| name.starts_with("arg")),
+        reduce_axis: settings.reduce_axis.map(|axis| axis.min(2) as usize),
         reduce: settings.reduce.map(|name| match &*name {
-            "min" => Reduction::Min,
-            "max" => Reduction::Max,
+            "min" | "argmin" => Reduction::Min,
+            "max" | "argmax" => Reduction::Max,
             _ => Reduction::Sum,
         }),
         checks_bounds: settings.check_bounds,

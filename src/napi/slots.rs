@@ -27,13 +27,14 @@ pub enum Contents {
     Nothing,
     Texture(Texture),
     Program(Rc<Program>),
+    Block(crate::runtime::Block),
     Memo(Arc<Memo>),
 }
 
 impl Contents {
     fn bytes(&self) -> usize {
         match self {
-            Contents::Nothing => 0,
+            Contents::Nothing | Contents::Block(_) => 0,
             Contents::Texture(texture) => texture.size(),
             Contents::Program(_) | Contents::Memo(_) => PROGRAM_BYTES,
         }
@@ -187,7 +188,7 @@ pub fn memory_usage_of(env: &Env, group: u32) -> MemoryUsage {
     with_slots(|table| {
         for slot in table.of_group(env, group) {
             match &slot.contents {
-                Contents::Nothing | Contents::Memo(_) => {}
+                Contents::Nothing | Contents::Memo(_) | Contents::Block(_) => {}
                 Contents::Program(program) => usage.programs += program.kernel.program_count() as u32,
                 Contents::Texture(texture) => {
                     usage.textures += 1;

@@ -61,14 +61,15 @@ pub fn overlay_slot(id: u32, base: u32, start: i64, patch: u32, patch_start: i64
 /// Gives the caller's array what a run made of its copy, from the byte `first` on. The array may have
 /// shrunk, or been detached, since it was copied.
 #[napi]
-pub fn store_changes(array: Bytes, before: u32, after: u32, first: i64) -> Result<(), Status> {
+pub fn store_changes(array: Bytes, format: String, before: u32, after: u32, first: i64) -> Result<(), Status> {
     guarded(|| {
         let (before, after) = (texture_in(before)?, texture_in(after)?);
         let range = first as usize..array.addresses().len().min(before.size()).min(after.size());
         let Some(array) = array.part(range.clone()) else { return Ok(()) };
         let after = &after.as_input().to_host()?[range.clone()];
         if let Input::Shared(memory) = array.as_input() {
-            memory.add_changes(&before.as_input().to_host()?[range], after);
+            let element = crate::runtime::Format::named(&format).unwrap_or_default().element;
+            memory.add_changes(element, &before.as_input().to_host()?[range], after);
             return Ok(());
         }
         // SAFETY: it is the call's only array, and is not used after the call.

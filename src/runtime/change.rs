@@ -1,6 +1,7 @@
 //! How an array that `Atomics` changes takes part in a run, so that a run that fails leaves it as it was.
 
 use super::{Device, Texture};
+use crate::compiler::ir::Element;
 use crate::engine::{Attempt, Destination, Input, SharedMemory, Storage};
 use crate::error::Result;
 
@@ -33,11 +34,11 @@ impl<'a> Change<'a> {
     }
 
     /// For a run that has succeeded.
-    pub fn finish(self, device: &'static Device) -> Result<Option<Texture>> {
+    pub fn finish(self, device: &'static Device, element: Element) -> Result<Option<Texture>> {
         match self {
             Change::InPlace(_) => {}
             Change::ThroughCopy { array, before, copy } => {
-                array.add_changes(&before.as_input().to_host()?, &Input::Stored(&*copy).to_host()?)
+                array.add_changes(element, &before.as_input().to_host()?, &Input::Stored(&*copy).to_host()?)
             }
             Change::Replacement(copy) => return Ok(Some(Texture { device, storage: copy.into() })),
         }

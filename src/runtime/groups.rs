@@ -54,7 +54,7 @@ impl Ahead {
 impl<'a, 'p> Run<'a, 'p> {
     pub fn run_stretch(&mut self, Stretch { kernels, end }: Stretch) -> Result<()> {
         let kernels = if kernels.len() > 1 { self.fused(kernels)? } else { kernels };
-        let device = self.stage_of(&kernels[0]).kernel.device;
+        let device = self.stage_of(&kernels[0]).device();
         let work =
             kernels.iter().map(|kernel| self.steps[kernel.steps[0]].cells() as f64 * kernel.executable().most_work());
         device.in_one_trip(work.sum(), || self.run_kernels(&kernels, end))
@@ -80,7 +80,7 @@ impl<'a, 'p> Run<'a, 'p> {
 
     /// Gives the reason why it is no longer too.
     fn longest_group<'k>(&self, kernels: &'k [Ahead]) -> (Option<Found<'k>>, Reason) {
-        let Some(cache_bytes) = self.stage_of(&kernels[0]).kernel.device.engine.cache_bytes() else {
+        let Some(cache_bytes) = self.stage_of(&kernels[0]).device().engine.cache_bytes() else {
             return (None, Reason::NoBands);
         };
         let machine = Machine { threads: if self.may_use_threads { thread_count() } else { 1 }, cache_bytes };
@@ -136,8 +136,11 @@ impl<'a, 'p> Run<'a, 'p> {
     }
 
     fn run_alone(&mut self, kernel: &Ahead) -> Result<()> {
-        let selected =
-            Selected { kernel: &self.stage_of(kernel).kernel, variant: kernel.variant.clone(), params: &kernel.params };
+        let selected = Selected {
+            kernel: self.stage_of(kernel).kernel().expect("a stretch has no blocks"),
+            variant: kernel.variant.clone(),
+            params: &kernel.params,
+        };
         for (value, position) in kernel.places.iter().flatten() {
             self.upload(*value, *position, selected.kernel.device)?;
         }
@@ -190,7 +193,7 @@ impl<'a, 'p> Run<'a, 'p> {
             prefer_huge_pages(bytes);
             return fill(bytes).map(|()| None);
         }
-        let device = self.stage_of(kernel).kernel.device;
+        let device = self.stage_of(kernel).device();
         let mut storage = device.engine.allocate(size).map_err(Failure::into_error)?;
         fill(storage.on_host_mut().expect("the CPU engine's textures are on the host"))?;
         Ok(Some(Texture { device, storage: storage.into() }))

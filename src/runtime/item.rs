@@ -3,7 +3,7 @@
 use super::plan::Step;
 use super::{Device, DeviceKind, Texture};
 use crate::compiler::ir::{Element, Output, OutputName};
-use crate::compiler::{Cells, Container, InputType};
+use crate::compiler::{Cells, Container, Format, InputType};
 use crate::engine::{Few, Input};
 use crate::error::Result;
 
@@ -54,23 +54,49 @@ impl<'a> Item<'a> {
 
     /// What a step made, as a later step would get it from a call of its own. `lib/data/shapes.js` has the same rules.
     pub(super) fn result(name: &OutputName, output: &Output, step: &Step, texture: Option<Texture>) -> Self {
+        Item::sized(name, output, std::array::from_fn(|axis| step.first_params[axis]), step.rank, texture)
+    }
+
+    /// The same for a result that does not have the size of its step.
+    pub(super) fn sized(
+        name: &OutputName,
+        output: &Output,
+        size: [f64; 3],
+        rank: usize,
+        texture: Option<Texture>,
+    ) -> Self {
         let width = name.is_array.then_some(if output.pixels { 4 } else { output.width });
         let (element, cells) = match width {
             _ if output.pixels => {
                 (if output.width == 1 { Element::U8 } else { Element::U16 }, Cells::Pixels { channels: 4 })
             }
-            _ if step.rank == 0 => (output.element, Cells::Numbers),
+            _ if rank == 0 => (output.element, Cells::Numbers),
             Some(_) => (output.element, Cells::Vectors),
             None => (output.element, Cells::Flat),
         };
-        let axes = if output.pixels { 2 } else { step.rank };
+        let axes = if output.pixels { 2 } else { rank };
         let extents: Few<f64> = match axes {
-            0 => [step.first_params[..3].iter().product::<f64>() * output.width as f64][..].into(),
-            _ => step.first_params[..axes].iter().rev().copied().chain(width.map(|width| width as f64)).collect(),
+            0 => [size.iter().product::<f64>() * output.width as f64][..].into(),
+            _ => size[..axes].iter().rev().copied().chain(width.map(|width| width as f64)).collect(),
         };
         let container = if name.clamps { Container::Clamped } else { Container::Typed };
         let ty = InputType::Array { element, rank: extents.len(), cells, container };
         Item { field: name.field.clone(), width, ..Item::given(ty, &extents, texture.map(Memory::Texture), None) }
+    }
+
+    /// What a block made.
+    pub(super) fn flat(field: Option<&str>, format: Format, length: usize, memory: Option<Memory<'a>>) -> Self {
+        let container = if format.clamps { Container::Clamped } else { Container::Typed };
+        let ty = InputType::Array { element: format.element, rank: 1, cells: Cells::Flat, container };
+        Item { field: field.map(String::from), ..Item::given(ty, &[length as f64], memory, None) }
+    }
+
+    pub(super) fn as_array(&self) -> Option<(Format, usize)> {
+        let InputType::Array { element, container, .. } = self.ty else { return None };
+        Some((
+            Format { element, clamps: container == Container::Clamped },
+            self.params.iter().product::<f64>() as usize,
+        ))
     }
 
     pub(super) fn as_number(&self) -> Option<f64> {

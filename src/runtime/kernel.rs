@@ -7,7 +7,8 @@ use super::messages::Log;
 use super::selected::Selected;
 use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
-use crate::compiler::ir::{ParamId, Program};
+use crate::compiler::ir::{Interface, Output, ParamId, Program};
+use crate::compiler::passes::Sweep;
 use crate::compiler::{InputType, Options, with_deep_stack};
 use crate::engine::{Executable, Once, Phase, element_count, lock};
 use crate::error::{Code, Result};
@@ -35,6 +36,10 @@ pub(super) struct Variant {
     pub inputs: Vec<InputType>,
     assumptions: Vec<Assumption>,
     pub source: Program,
+    /// What becomes of `source` before it runs, if engines do not have its reduction.
+    pub sweep: Option<Sweep>,
+    /// Those that the caller gets.
+    pub outputs: Vec<Output>,
     pub layout: Layout,
     /// Its position in `Kernel::layouts`.
     pub layout_number: usize,
@@ -52,7 +57,8 @@ impl Variant {
     pub fn fused(last: &Variant, source: Program, executable: Box<dyn Executable>) -> Variant {
         let (inputs, assumptions) = Default::default();
         let (layout, executables) = (last.layout.clone(), [Once::of(Ok(executable)), Once::default()]);
-        Variant { id: next_id(), inputs, assumptions, source, layout, layout_number: last.layout_number, executables }
+        let (id, outputs, layout_number) = (next_id(), source.interface.outputs.clone(), last.layout_number);
+        Variant { id, inputs, assumptions, source, sweep: None, outputs, layout, layout_number, executables }
     }
 
     /// What it was compiled to for the kernel's device, if it has been.
@@ -142,7 +148,18 @@ impl Kernel {
         let executables = Default::default();
         let layout = Layout::of(&source.interface);
         let layout_number = self.number_of(&layout);
-        Ok(Variant { id: next_id(), inputs: inputs.to_vec(), assumptions, source, layout, layout_number, executables })
+        let sweep = self.sweep_for(&source.interface);
+        let outputs = source.interface.outputs.iter().zip(&source.interface.output_names);
+        let outputs =
+            outputs.map(|(output, name)| sweep.map_or(*output, |sweep| sweep.result(output, name.is_array))).collect();
+        let (id, inputs) = (next_id(), inputs.to_vec());
+        Ok(Variant { id, inputs, assumptions, source, sweep, outputs, layout, layout_number, executables })
+    }
+
+    fn sweep_for(&self, interface: &Interface) -> Option<Sweep> {
+        let Options { reduce, finds_index, reduce_axis: axis, .. } = self.options;
+        let has_arrays = interface.output_names.iter().any(|name| name.is_array);
+        (finds_index || axis.is_some() || has_arrays).then_some(Sweep { how: reduce?, finds_index, axis })
     }
 
     fn number_of(&self, layout: &Layout) -> usize {

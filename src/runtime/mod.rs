@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod bands;
+mod blocks;
 mod change;
 mod devices;
 mod groups;
@@ -17,6 +18,7 @@ mod report;
 mod run;
 mod selected;
 mod stretch;
+mod sweep;
 mod tasks;
 mod texture;
 mod watch;
@@ -28,12 +30,13 @@ pub use crate::compiler::front::{
 pub use crate::compiler::ir::{Element, Reduction};
 pub use crate::compiler::{Cells, ColorDepth, Container, Format, InputType, Options, Precision, with_deep_stack};
 pub use crate::engine::{Few, Input, Phase, Profile, Stop, Uniform};
+pub use blocks::{Block, BlockKind};
 pub use devices::{Device, DeviceKind, Request, choose, devices};
 pub use item::{Home, Item, Memory};
 pub use kernel::Kernel;
 pub use memo::Memo;
 pub use messages::Printed;
-pub use plan::{Contents, Delivery, Outcome, Piece, Plan, Source, Stage, Step, Wanted};
+pub use plan::{Contents, Delivery, Outcome, Piece, Plan, Source, Stage, Step, Wanted, Work};
 pub use ready::Ready;
 pub use selected::{Selected, Target};
 pub use tasks::Task;

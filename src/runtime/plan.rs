@@ -6,18 +6,37 @@
 
 use super::item::Item;
 use super::run::Run;
-use super::{DeviceKind, Kernel, Memo, Texture, Watch};
+use super::{Block, Device, DeviceKind, Format, Kernel, Memo, Texture, Watch};
 use crate::compiler::ir::ParamId;
 use crate::engine::{Failure, LateStatus, Stop, Uniform};
 use crate::error::Result;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A kernel, with the settings that are not compiled into it.
+/// What a step runs.
+pub enum Work {
+    Kernel(Arc<Kernel>),
+    Block(Block),
+}
+
+/// That, with the settings that are not compiled into it.
 pub struct Stage {
-    pub kernel: Arc<Kernel>,
+    pub work: Work,
     pub uniforms: Vec<Uniform>,
     pub timeout: Option<Duration>,
+}
+
+impl Stage {
+    pub fn device(&self) -> &'static Device {
+        match &self.work {
+            Work::Kernel(kernel) => kernel.device,
+            Work::Block(block) => block.device,
+        }
+    }
+
+    pub fn kernel(&self) -> Option<&Kernel> {
+        if let Work::Kernel(kernel) = &self.work { Some(kernel) } else { None }
+    }
 }
 
 /// A value, or one field of a result that is an object.
@@ -70,6 +89,8 @@ pub struct Piece {
     pub field: Option<String>,
     /// The length of a cell that is an array.
     pub width: Option<usize>,
+    /// The type and the length of an array. Only a run shows those of a block's result.
+    pub array: Option<(Format, usize)>,
     pub contents: Contents,
 }
 
@@ -112,7 +133,7 @@ impl<'a> Plan<'a> {
     }
 
     fn run_steps(mut self, stop: &Stop) -> Result<Outcome> {
-        if self.steps.len() > 1 && self.stages.iter().any(|stage| stage.kernel.device.kind < DeviceKind::Cpu) {
+        if self.steps.len() > 1 && self.stages.iter().any(|stage| stage.device().kind < DeviceKind::Cpu) {
             // No step changes what the plan was given, so it can be run again.
             let (status, given) = (LateStatus::default(), self.given.clone());
             let outcome = self.attempt(given, stop, Some(&status));

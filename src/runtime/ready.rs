@@ -15,7 +15,9 @@ impl Selected<'_> {
         let executable = self.variant.executables[0].get()?.as_ref().ok()?;
         let needs_watch =
             may_be_abandoned && is_long(self.params[..3].iter().product::<f64>() * executable.most_work());
-        let is_plain = self.outputs().len() == 1 && executable.interface().shared_buffers().next().is_none();
+        let is_plain = self.outputs().len() == 1
+            && self.variant.sweep.is_none()
+            && executable.interface().shared_buffers().next().is_none();
         (self.kernel.device.kind == DeviceKind::Cpu && is_plain && !needs_watch).then(|| Ready(self.variant.clone()))
     }
 }

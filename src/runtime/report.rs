@@ -25,6 +25,7 @@ pub enum Reason {
     ChangesArray,
     SeveralResults,
     Reduced,
+    Block,
     Picture,
     InputElsewhere,
     WholeOutputs,
@@ -50,7 +51,8 @@ impl Reason {
             }
             Reason::ChangesArray => "its kernel uses `Atomics`",
             Reason::SeveralResults => "its kernel has several results",
-            Reason::Reduced => "its kernel reduces it to a number",
+            Reason::Reduced => "its kernel reduces it",
+            Reason::Block => "it is a scan, a sort, a filter or a top-k",
             Reason::Picture => "it is a picture",
             Reason::InputElsewhere => "one of its kernel's inputs is on another device",
             Reason::WholeOutputs => "its kernel or the next needs many rows at once, to share reads or work among them",

@@ -1,7 +1,7 @@
 //! One run of a plan: its values, and the steps that make them, one at a time. `stretch` and `groups` run several together.
 
 use super::item::{Item, Memory};
-use super::plan::{Contents, Delivery, Outcome, Piece, Source, Stage, Step, Wanted};
+use super::plan::{Contents, Delivery, Outcome, Piece, Source, Stage, Step, Wanted, Work};
 use super::report::{Group, Reason};
 use super::selected::Ran;
 use super::stretch::Place;
@@ -121,11 +121,15 @@ impl<'a> Run<'a, '_> {
 
     fn step(&mut self, step: &Step) -> Result<()> {
         let stage = &self.stages[step.stage];
+        let kernel = match &stage.work {
+            Work::Kernel(kernel) => kernel,
+            Work::Block(block) => return self.block_step(step, *block),
+        };
         let (types, params, places) = self.inputs_of(step)?;
-        places.iter().try_for_each(|(value, position)| self.upload(*value, *position, stage.kernel.device))?;
+        places.iter().try_for_each(|(value, position)| self.upload(*value, *position, stage.device()))?;
         let memory: Few<Memory> =
             places.iter().filter_map(|(value, position)| self.values[*value][*position].memory.clone()).collect();
-        let selected = stage.kernel.select(&types, &params)?;
+        let selected = kernel.select(&types, &params)?;
         if selected.layout().written.iter().any(|input| matches!(memory[*input], Memory::Borrowed(_))) {
             return Err(Code::Argument.error("`Atomics` would change an array that the plan only borrows"));
         }
@@ -153,12 +157,16 @@ impl<'a> Run<'a, '_> {
         self.fallback = ran.fallback.take().or(self.fallback.take());
 
         let textures: Few<Option<Texture>> = targets.into_iter().map(Target::into_texture).collect();
+        let rank = match selected.variant.sweep {
+            Some(sweep) => sweep.axis.map_or(0, |_| step.rank.saturating_sub(1)),
+            None => step.rank,
+        };
         self.value_mut(first_result).clear();
         for (index, texture) in textures.into_iter().enumerate() {
             let (name, output) = (&selected.layout().outputs[index].0, &selected.outputs()[index]);
             self.value_mut(first_result + name.part).push(match output.reduce {
                 Some(_) => Item::number(name, numbers[index]),
-                None => Item::result(name, output, step, texture),
+                None => Item::sized(name, output, selected.result_size(), rank, texture),
             });
         }
         Ok(ran)
@@ -223,7 +231,8 @@ impl<'a> Run<'a, '_> {
                     _ => Contents::Texture(texture.brought_near()?),
                 },
             };
-            Ok(Piece { field: item.field.clone().filter(|_| source.field.is_none()), width: item.width, contents })
+            let field = item.field.clone().filter(|_| source.field.is_none());
+            Ok(Piece { field, width: item.width, array: item.as_array(), contents })
         };
         items.iter().enumerate().map(piece).collect()
     }

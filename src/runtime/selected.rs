@@ -7,7 +7,7 @@ use super::messages::Report;
 use super::{Device, DeviceKind, Texture, Watch};
 use crate::compiler::ir::report::WORDS;
 use crate::compiler::ir::{Interface, Output, Program, Stage};
-use crate::compiler::{optimize, passes, with_deep_stack};
+use crate::compiler::{optimize, passes, verified, with_deep_stack};
 use crate::engine::{Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Uniform, lock};
 use crate::error::{Code, Error, Result};
 use std::sync::Arc;
@@ -39,13 +39,25 @@ pub struct Ran {
     pub changed: Vec<Texture>,
 }
 
+/// What a compiled program reads.
+#[derive(Clone, Copy)]
+struct Given<'a> {
+    params: &'a [f64],
+    inputs: &'a [Input<'a>],
+    uniforms: &'a [Uniform],
+}
+
+fn most_work(params: &[f64], executable: &dyn Executable) -> f64 {
+    params[..3].iter().product::<f64>() * executable.most_work()
+}
+
 impl<'a> Selected<'a> {
     fn interface(&self) -> &Interface {
         &self.variant.source.interface
     }
 
     pub fn outputs(&self) -> &[Output] {
-        &self.interface().outputs
+        &self.variant.outputs
     }
 
     pub fn layout(&self) -> &Layout {
@@ -57,9 +69,19 @@ impl<'a> Selected<'a> {
         self.variant.layout_number
     }
 
+    /// The kernel's `output`.
+    pub(super) fn size(&self) -> [f64; 3] {
+        std::array::from_fn(|axis| self.params[axis])
+    }
+
+    /// The cells that a result has along each axis.
+    pub(super) fn result_size(&self) -> [f64; 3] {
+        self.variant.sweep.map_or(self.size(), |sweep| sweep.result_size(self.size()))
+    }
+
     /// The bytes of one of `outputs` in this call.
     pub fn size_of(&self, output: &Output) -> usize {
-        output.size(self.params[..3].iter().product::<f64>() as usize)
+        output.size(self.result_size().iter().product::<f64>() as usize)
     }
 
     fn compile_for(&self, device: &Device) -> Attempt<Box<dyn Executable>> {
@@ -75,6 +97,15 @@ impl<'a> Selected<'a> {
                     passes::expand(&Program { stage: Stage::Typed, ..source.clone() }, features)
                 }
                 _ => optimize(source, options.precision, features)?,
+            };
+            let program = match self.variant.sweep {
+                None => program,
+                Some(sweep) if device.kind == DeviceKind::Reference => sweep.apply(&program),
+                // Each cell's types and roundings are settled by now, so they are what they are with no reduction.
+                Some(sweep) => {
+                    let swept = sweep.apply(&Program { stage: Stage::Typed, ..program });
+                    verified(passes::expand(&passes::simplify(&swept), features))?
+                }
             };
             if *may_fall_back && let Some(reason) = device.engine.objection(&program)? {
                 return Err(Failure::Unsupported(reason));
@@ -123,33 +154,45 @@ impl<'a> Selected<'a> {
 
     /// A run that fails, or is repeated on the other engine, has changed nothing.
     pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
+        match self.variant.sweep {
+            Some(sweep) => self.run_sweep(sweep, inputs, targets, uniforms, watch),
+            None => self.run_with(self.params, inputs, targets, uniforms, watch),
+        }
+    }
+
+    /// `params` are those of the compiled program.
+    pub(super) fn run_with(
+        &self,
+        params: &[f64],
+        inputs: &[Input],
+        targets: &mut [Target],
+        uniforms: &[Uniform],
+        watch: Watch,
+    ) -> Result<Ran> {
+        let given = Given { params, inputs, uniforms };
         let run = |device: &'static Device, executable: &(dyn Executable + 'static)| {
-            let (work, Watch { stop, timeout, late_status, may_use_threads, .. }) = (self.most_work(executable), watch);
+            let (work, Watch { stop, timeout, late_status, may_use_threads, .. }) =
+                (most_work(params, executable), watch);
             if device.kind == DeviceKind::Cpu || watch.needs_thread(work) {
-                return self.run_on(device, executable, inputs, targets, uniforms, watch);
+                return self.run_on(device, executable, given, targets, watch);
             }
             device.in_one_trip(work, || {
                 let watch = Watch { stop, timeout, is_abandoned: None, late_status, may_use_threads };
-                self.run_on(device, executable, inputs, targets, uniforms, watch)
+                self.run_on(device, executable, given, targets, watch)
             })
         };
         self.on_some_device(run).map(|(changed, fallback)| Ran { fallback, changed })
-    }
-
-    fn most_work(&self, executable: &dyn Executable) -> f64 {
-        self.params[..3].iter().product::<f64>() * executable.most_work()
     }
 
     fn run_on(
         &self,
         device: &'static Device,
         executable: &(dyn Executable + 'static),
-        inputs: &[Input],
+        Given { params, inputs, uniforms }: Given,
         targets: &mut [Target],
-        uniforms: &[Uniform],
         watch: Watch,
     ) -> Attempt<Vec<Texture>> {
-        let work = self.most_work(executable);
+        let work = most_work(params, executable);
         let mut storages = Vec::new();
         for (target, output) in targets.iter().zip(self.outputs()) {
             if let Target::Texture(_) = target {
@@ -176,8 +219,7 @@ impl<'a> Selected<'a> {
         report.iter_mut().for_each(|report| outputs.push(Destination::Stored(&mut **report)));
         let Watch { stop, late_status, may_use_threads, .. } = watch;
         let late_status = late_status.filter(|_| !has_log);
-        let call =
-            Call { params: self.params, inputs, outputs: &mut outputs, uniforms, stop, late_status, may_use_threads };
+        let call = Call { params, inputs, outputs: &mut outputs, uniforms, stop, late_status, may_use_threads };
         let outcome = watch.over(work, || executable.run(call));
         drop(outputs);
         let has_fault = matches!(outcome, Err(Failure::Error(Error { code: Code::Bounds, .. })));
@@ -199,8 +241,8 @@ impl<'a> Selected<'a> {
             *target = Target::Texture(Some(Texture { device, storage: storage.into() }));
         }
         let mut changed = Vec::new();
-        for change in changes {
-            changed.extend(change.finish(device)?);
+        for (change, input) in changes.into_iter().zip(&self.layout().written) {
+            changed.extend(change.finish(device, self.interface().buffers[*input].element)?);
         }
         Ok(changed)
     }

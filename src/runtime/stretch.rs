@@ -93,7 +93,8 @@ impl Run<'_, '_> {
     fn look_at(&self, position: usize, is_first: bool) -> std::result::Result<Ahead, Reason> {
         let step = &self.steps[position];
         let stage = &self.stages[step.stage];
-        let engine = &stage.kernel.device.engine;
+        let kernel = stage.kernel().ok_or(Reason::Block)?;
+        let engine = &stage.device().engine;
         if !engine.fuses_steps() {
             return Err(Reason::Engine);
         }
@@ -107,7 +108,7 @@ impl Run<'_, '_> {
         if stage.timeout.is_some() {
             return Err(Reason::OwnTimeout);
         }
-        if !is_first && !std::ptr::eq(stage.kernel.device, self.stages[self.steps[position - 1].stage].kernel.device) {
+        if !is_first && !std::ptr::eq(stage.device(), self.stages[self.steps[position - 1].stage].device()) {
             return Err(Reason::Engine);
         }
         let (types, params, places) = self.inputs_of(step).map_err(|_| Reason::MayFail)?;
@@ -117,7 +118,10 @@ impl Run<'_, '_> {
         if cache_bytes > 0 && places.iter().any(is_elsewhere) {
             return Err(Reason::InputElsewhere);
         }
-        let selected = stage.kernel.select(&types, &params).map_err(|_| Reason::MayFail)?;
+        let selected = kernel.select(&types, &params).map_err(|_| Reason::MayFail)?;
+        if selected.variant.sweep.is_some() {
+            return Err(Reason::Reduced);
+        }
         selected.compile().map_err(|_| Reason::MayFail)?;
         let variant = selected.variant;
         let program = variant.on_own_device().and_then(Executable::program).ok_or(Reason::Engine)?;
@@ -167,7 +171,7 @@ impl Run<'_, '_> {
     }
 
     fn fuse_anew(&self, kernels: &[Ahead], wirings: Vec<Wiring>) -> Result<Arc<[FusedKernel]>> {
-        let device = self.stages[self.steps[kernels[0].steps[0]].stage].kernel.device;
+        let device = self.stages[self.steps[kernels[0].steps[0]].stage].device();
         let inputs = |position: usize| wirings[position].arrays.iter().copied().map(Some);
         let alone = |(position, kernel): (usize, &Ahead)| Fused {
             program: kernel.program().clone(),

@@ -20,6 +20,8 @@ pub enum Builtin {
     Random,
     IsArray,
     Atomic(&'static str),
+    /// `this.atomicAdd` and its kin.
+    Scatter(&'static str),
     ArrayClass(&'static str),
     /// A function of numbers, by its name.
     Function(&'static str),
@@ -126,6 +128,9 @@ const ARRAY_CLASSES: [&str; 10] = [
     "Float64Array",
 ];
 
+pub const SCATTERS: [(&str, AtomicOp); 3] =
+    [("atomicAdd", AtomicOp::Add), ("atomicMin", AtomicOp::Min), ("atomicMax", AtomicOp::Max)];
+
 pub const ATOMIC_FUNCTIONS: [(&str, AtomicOp); 9] = [
     ("add", AtomicOp::Add),
     ("sub", AtomicOp::Add),
@@ -207,6 +212,7 @@ impl Builtin {
             (Builtin::This, "output") => Builtin::Output,
             (Builtin::This, "constants") => Builtin::Constants,
             (Builtin::This, "color") => Builtin::Color,
+            (Builtin::This, _) => Builtin::Scatter(entry(&SCATTERS, name)?.0),
             (Builtin::Math, "random") => Builtin::Random,
             (Builtin::Math, _) if let Some((name, _)) = entry(&MATH_FUNCTIONS, name) => Builtin::Function(name),
             (Builtin::Math, _) => return number(&MATH_CONSTANTS),
@@ -224,7 +230,7 @@ impl Builtin {
     pub fn advice(self) -> &'static str {
         match self {
             Builtin::This => {
-                "`this` has `thread`, `output`, `constants` and `color`. Pass other values in `constants`."
+                "`this` has `thread`, `output`, `constants`, `color`, `atomicAdd`, `atomicMin` and `atomicMax`. Pass other values in `constants`."
             }
             Builtin::Thread | Builtin::Output => "It has `x`, `y` and `z`.",
             Builtin::Constants => "Add it to the kernel's `constants`.",
@@ -259,9 +265,11 @@ impl Builtin {
             Builtin::Log => "console.log",
             Builtin::Random => "Math.random",
             Builtin::IsArray => "Array.isArray",
-            Builtin::Function(name) | Builtin::NumberTest(name) | Builtin::Atomic(name) | Builtin::ArrayClass(name) => {
-                name
-            }
+            Builtin::Function(name)
+            | Builtin::NumberTest(name)
+            | Builtin::Atomic(name)
+            | Builtin::Scatter(name)
+            | Builtin::ArrayClass(name) => name,
             Builtin::Native(_) => "a native function",
             Builtin::IsHole => "$isHole",
             Builtin::Make => "$make",

@@ -123,6 +123,16 @@ impl Cell<'_> {
     fn atomic(&mut self, Atomic { op, buffer, args, .. }: &Atomic) -> Option<i32> {
         let [index, operand, expected] = args.map(|arg| self.values[arg.index()]);
         let offset = self.offset(*buffer, &[index])?;
+        let element = self.program.interface.buffer(*buffer).element;
+        if let Some(how) = op.on_numbers(element) {
+            let number = |of: Constant| if element == Element::U32 { f64::from(of.int() as u32) } else { of.number() };
+            let bytes = &mut self.inputs[buffer.index()][offset * element.size()..][..element.size()];
+            let bits = bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+            let after =
+                Constant::of(element.scalar(), how.combine(number(Constant { bits, ..operand }), number(operand)));
+            bytes.copy_from_slice(&after.bits.to_le_bytes()[..element.size()]);
+            return None;
+        }
         let word = &mut self.inputs[buffer.index()].as_chunks_mut().0[offset];
         let before = i32::from_le_bytes(*word);
         *word = op.apply(before, operand.int(), expected.int()).to_le_bytes();

@@ -1,4 +1,5 @@
 use super::{BufferId, Constant, Interface, Local, ParamId, Scalar, Type};
+use super::{Element, Reduction};
 
 /// Every operation is total, and changes nothing. `eval` is the definition of each; integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -188,10 +189,23 @@ pub enum AtomicOp {
     Xor,
     Exchange,
     CompareExchange,
+    /// These two and `Add` take an array of floats too, with an operand of its type. They then have no result.
+    Min,
+    Max,
 }
 
 impl AtomicOp {
-    /// What `word` becomes.
+    /// How it combines two numbers, unless it works on the bits of a word.
+    pub fn on_numbers(self, element: Element) -> Option<Reduction> {
+        match self {
+            AtomicOp::Min => Some(Reduction::Min),
+            AtomicOp::Max => Some(Reduction::Max),
+            AtomicOp::Add if element.scalar().is_float() => Some(Reduction::Sum),
+            _ => None,
+        }
+    }
+
+    /// What `word` becomes, for the others.
     pub fn apply(self, word: i32, operand: i32, expected: i32) -> i32 {
         match self {
             AtomicOp::Add => word.wrapping_add(operand),
@@ -200,7 +214,7 @@ impl AtomicOp {
             AtomicOp::Xor => word ^ operand,
             AtomicOp::Exchange => operand,
             AtomicOp::CompareExchange if word == expected => operand,
-            AtomicOp::Load | AtomicOp::CompareExchange => word,
+            AtomicOp::Load | AtomicOp::CompareExchange | AtomicOp::Min | AtomicOp::Max => word,
         }
     }
 }

@@ -88,9 +88,11 @@ impl Verifier<'_> {
                     self.assignable(*value, self.buffer(*buffer, BufferKind::Private)?.element.scalar().into())?;
                     &[]
                 }
-                Stmt::Atomic(Atomic { buffer, args, result, .. }) => {
-                    self.buffer(*buffer, BufferKind::Shared)?;
-                    args.iter().try_for_each(|arg| self.assignable(*arg, WORDS))?;
+                Stmt::Atomic(Atomic { op, buffer, args: [index, operand, expected], result }) => {
+                    let element = self.buffer(*buffer, BufferKind::Shared)?.element;
+                    let scalar = op.on_numbers(element).map_or(Scalar::I32, |_| element.scalar());
+                    self.assignable(*operand, Type { scalar, ..WORDS })?;
+                    [index, expected].into_iter().try_for_each(|arg| self.assignable(*arg, WORDS))?;
                     result.as_slice()
                 }
                 Stmt::Pack { args, .. } => {

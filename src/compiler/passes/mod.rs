@@ -11,6 +11,7 @@ mod narrow;
 mod promote;
 mod rewrite;
 mod simplify;
+mod sweep;
 mod wide;
 
 pub use bounds::{check_bounds, checked_fetch, flat_offset};
@@ -23,3 +24,4 @@ pub use narrow::narrow;
 pub use promote::promote;
 pub use rewrite::{Mapping, Rewrite, map_values, rebuild};
 pub use simplify::simplify;
+pub use sweep::Sweep;

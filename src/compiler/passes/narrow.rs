@@ -398,6 +398,10 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
                     self.map.b.write(*view, self.map.get(*index), term);
                 }
             }
+            Stmt::Atomic(Atomic { args: [_, operand, _], .. }) if self.is_number(*operand) => {
+                self.map.set(*operand, self.number(*operand).double);
+                self.copy_stmt(stmt)
+            }
             _ => self.copy_stmt(stmt),
         }
     }

@@ -4,6 +4,7 @@
 //! grows with the square of its length. So long ones go to buffers.
 
 use super::dispatch::{group_in_dispatch, place_in_group};
+use super::scatter::{combine_by_exchange, share_as_words};
 use super::{Added, Binding, Target, add_stored};
 use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, rebuild};
@@ -34,6 +35,7 @@ pub fn place_arrays(old: &Program, target: &Target, added: &mut Added) -> Progra
     let Stage::Shader(group) = old.stage else { unreachable!("only shaders have work groups") };
     rebuild(old, |map| {
         let (b, mut homes) = (map.b, FxHashMap::default());
+        b.edit_interface(share_as_words);
         let used: Vec<(BufferId, &Buffer)> =
             old.buffers_read().into_iter().map(|id| (id, old.interface.buffer(id))).collect();
 
@@ -145,6 +147,14 @@ impl<'a> Rewrite<'a> for Memory<'a> {
             Stmt::Write { buffer, index, value } => b.only_if(self.is_inside(buffer, index), || {
                 self.store(buffer, self.map.get(index), self.map.get(value))
             }),
+            Stmt::Atomic(Atomic { op, buffer, args: [index, operand, _], .. })
+                if let element @ (Element::F32 | Element::U32) = self.map.old.interface.buffer(buffer).element
+                    && let Some(how) = op.on_numbers(element) =>
+            {
+                let is_inside = self.is_inside(buffer, index);
+                let (index, operand) = (is_inside.select(self.map.get(index), 0), self.map.get(operand));
+                b.only_if(is_inside, || combine_by_exchange(how, buffer, index, operand));
+            }
             Stmt::Atomic(Atomic { op, buffer, args, result }) => {
                 let (done, is_inside) = (b.label([Scalar::I32.into()]), self.is_inside(buffer, args[0]));
                 let [index, operand, expected] = args.map(|arg| self.map.get(arg));

@@ -10,6 +10,7 @@ mod numbers;
 mod quirks;
 mod reduction;
 mod results;
+mod scatter;
 mod structure;
 #[cfg(test)]
 mod text_tests;
@@ -17,7 +18,7 @@ mod tiles;
 
 pub use dispatch::{Dispatch, Grid};
 pub use quirks::Quirks;
-pub use reduction::{finisher, outcome, parts_of};
+pub use reduction::{SUM_SCALE, finisher, outcome, parts_of};
 
 use super::ir::*;
 use super::passes::{check_bounds, simplify};

@@ -86,6 +86,9 @@ impl Quirks {
 
     /// Why `program` cannot run on this driver, if it needs something that no pass works around.
     pub fn refusal(&self, program: &Program) -> Option<String> {
+        if program.interface.shared_buffers().any(|id| program.interface.buffer(id).element == Element::F64) {
+            return Some("the kernel changes a Float64Array, and GLSL has no atomic functions for float64".into());
+        }
         let refuse = |value: Value| {
             let def = program.def(value);
             let has = |scalar: Scalar| def.args.iter().chain([&value]).any(|part| program.scalar(*part) == scalar);

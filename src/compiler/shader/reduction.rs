@@ -11,7 +11,7 @@ use crate::compiler::math::Math;
 use crate::compiler::{Features, MulAdd};
 
 /// No sum of 2^31 floats overflows once they are scaled by this.
-const SCALE: f64 = 1.0 / (1u64 << 32) as f64;
+pub const SUM_SCALE: f64 = 1.0 / (1u64 << 32) as f64;
 /// An invocation combines this many of the group's outcomes between two barriers.
 const FAN_IN: usize = 4;
 
@@ -24,7 +24,7 @@ pub fn parts_of(how: Reduction) -> usize {
 pub fn outcome(parts: &[f64]) -> f64 {
     match *parts {
         [sum, lost, _] if (sum + lost).is_finite() => sum + lost,
-        [_, _, scaled] => scaled / SCALE,
+        [_, _, scaled] => scaled / SUM_SCALE,
         _ => parts[0],
     }
 }
@@ -89,7 +89,7 @@ pub fn reduce<'b>(
     let of_cell = |(place, numbers): &(Place<'b>, Vec<Term<'b>>)| {
         let mut outcome: Outcome = numbers.iter().map(|number| place.exists.select(*number, how.identity())).collect();
         if outcome.len() < parts {
-            outcome.extend([b.zero(outcome[0].scalar()), outcome[0] * SCALE]);
+            outcome.extend([b.zero(outcome[0].scalar()), outcome[0] * SUM_SCALE]);
         }
         outcome
     };

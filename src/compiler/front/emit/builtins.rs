@@ -50,6 +50,7 @@ impl<'a> Emitter<'a> {
             Builtin::Color => self.color(arguments).map(|()| Val::undefined(b))?,
             Builtin::Log => self.log(arguments).map(|()| Val::undefined(b))?,
             Builtin::Atomic(name) => self.atomic(name, arguments)?,
+            Builtin::Scatter(name) => self.scatter(name, arguments)?,
             Builtin::Native(index) => self.call_native(index, arguments)?,
             Builtin::IsHole => {
                 let index = arguments[1].number.unary(Op::Index);

@@ -6,8 +6,11 @@ use super::faults::Outcome;
 use super::results::from_element;
 use super::values::Val;
 use crate::compiler::front::given::{Given, GivenId};
+use crate::compiler::front::problems::Problem;
 use crate::compiler::front::shapes::*;
-use crate::compiler::ir::{AtomicOp, Buffer, BufferId, BufferKind, Builder, Extent, Op, ParamId, Scalar, Term, Value};
+use crate::compiler::ir::{
+    AtomicOp, Buffer, BufferId, BufferKind, Builder, Element, Extent, Op, ParamId, Scalar, Term, Value,
+};
 use crate::compiler::{Cells, Container, InputType};
 
 /// Gives each input's buffer, if it has one.
@@ -92,8 +95,17 @@ impl<'a> Emitter<'a> {
         };
         let stored = match cells {
             Cells::Pixels { channels } => return self.load_channel(buffer, channels, indices),
+            _ if self.shapes.changed_inputs.contains(&input) && element == Element::F64 => {
+                let text = format!(
+                    "the kernel changes the Float64Array `{}`, and so cannot read it",
+                    self.shapes.inputs[input].name
+                );
+                self.fail_if(b.constant(true), &Problem::new(text, "Pass a copy to read from."));
+                b.constant(0.0)
+            }
             _ if self.shapes.changed_inputs.contains(&input) => {
-                b.atomic(AtomicOp::Load, buffer, [indices[0], zero, zero])
+                let word = b.atomic(AtomicOp::Load, buffer, [indices[0], zero, zero]);
+                if element == Element::F32 { word.unary(Op::FromTopBits(Scalar::F32)) } else { word }
             }
             _ => b.apply(Op::Load(buffer), &indices.iter().map(|index| index.value).collect::<Vec<Value>>()),
         };

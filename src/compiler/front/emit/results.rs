@@ -102,18 +102,12 @@ impl<'a> Emitter<'a> {
         };
         let is_array = !value.shape.things().iter().all(|tag| self.is_returned_as_number(*tag));
         let described = shapes.describe_shape(&value.shape);
-        let numbers = match reduce {
-            _ if !is_array => vec![self.number(value)?],
-            Some(_) => Err(cannot(
-                format!("with `reduce` cannot return {described}"),
-                "Return a number, or an object of numbers to reduce several.",
-            ))?,
-            None if value.shape.has_numbers() => {
-                Err(cannot(format!("cannot return {described} from some cells and a number from others"), RETURN_FIX))?
-            }
-            None => {
-                self.short_array(value, 1..=WIDEST_CELL, &cannot(format!("cannot return {described}"), RETURN_FIX))?
-            }
+        let numbers = if !is_array {
+            vec![self.number(value)?]
+        } else if value.shape.has_numbers() {
+            Err(cannot(format!("cannot return {described} from some cells and a number from others"), RETURN_FIX))?
+        } else {
+            self.short_array(value, 1..=WIDEST_CELL, &cannot(format!("cannot return {described}"), RETURN_FIX))?
         };
         let element = match format.element {
             element if reduce.is_none() => element,

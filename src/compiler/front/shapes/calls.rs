@@ -146,10 +146,12 @@ impl Shapes<'_> {
             Builtin::Number => Shape::number(first.as_number()),
             Builtin::Boolean => self.truthiness(&first),
             Builtin::Random => Shape::of(NUMBER),
-            Builtin::Atomic(_) => {
-                let inputs: Vec<usize> = first.things().iter().filter_map(|tag| self.words_input(*tag)).collect();
+            Builtin::Atomic(_) | Builtin::Scatter(_) => {
+                let is_scatter = matches!(builtin, Builtin::Scatter(_));
+                let inputs: Vec<usize> =
+                    first.things().iter().filter_map(|tag| self.changeable_input(*tag, is_scatter)).collect();
                 self.changed_inputs.extend(inputs);
-                Shape::of(NUMBER)
+                Shape::of(if is_scatter { UNDEFINED } else { NUMBER })
             }
             Builtin::Log => {
                 arguments.iter().for_each(|argument| self.read_fields(at, argument, DEEPEST_PRINTED));

@@ -363,10 +363,11 @@ impl<'a> Shapes<'a> {
             && self.site_of(array).is_some_and(|site| self.slot(site, &Key::Elements).has(HOLE))
     }
 
-    /// The input that `array` is, if `Atomics` can take it.
-    pub fn words_input(&self, array: Tag) -> Option<usize> {
+    /// The input that `array` is, if `Atomics` can take it. `this.atomicAdd` and its kin take floats too.
+    pub fn changeable_input(&self, array: Tag, takes_floats: bool) -> Option<usize> {
         let Thing::Array { input, .. } = self.thing(array)? else { return None };
-        matches!(self.inputs[input].ty, InputType::Array { element: Element::I32 | Element::U32, rank: 1, .. })
+        let InputType::Array { element, rank: 1, .. } = self.inputs[input].ty else { return None };
+        (matches!(element, Element::I32 | Element::U32) || (takes_floats && element.scalar().is_float()))
             .then_some(input)
     }
 
