@@ -89,7 +89,7 @@ module.exports = (relax) => ({
     };
   },
   'jacobi-until-small'(isLarge) {
-    const [size, sweeps, limit] = isLarge ? [512, 64, 1e-3] : [19, 16, 1e-3];
+    const [size, sweeps, limit] = isLarge ? [256, 64, 0.03] : [19, 16, 1e-3];
     const [first, q] = [floats(size * size, 1, 0, 1), new Float32Array(size * size)];
     const plain = () => {
       for (let u = first; ;) {

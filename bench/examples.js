@@ -52,6 +52,8 @@ async function timePeer() {
 }
 
 async function main() {
+  // A child process inherits the peak, so this comes before the workloads raise it.
+  const extraMb = memoryOfSum();
   const gpu = new GPU({ device: options.device, fallback: false });
   const rows = {};
   for (const name of options.only?.split(',') ?? Object.keys(workloads)) {
@@ -68,7 +70,7 @@ async function main() {
   const ratios = Object.values(rows).map(({ ratio }) => ratio);
   const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
   console.log(`javascript / kernels: geometric mean ${mean.toFixed(2)} (aim 4), worst ${Math.min(...ratios)} (aim 1)`);
-  console.log(`summing 16M cells, compiling included: ${memoryOfSum().toFixed(1)} MB beyond the input (aim under 10)`);
+  console.log(`summing 16M cells, compiling included: ${extraMb.toFixed(1)} MB beyond the input (aim under 10)`);
   if (!options.peer || !rows.jacobi) return;
   const { ms, executorKind } = await timePeer();
   console.log(

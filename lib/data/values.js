@@ -95,9 +95,10 @@ function isBox(array) {
  */
 function holdsBooleans(part, depth) {
   if (!Array.isArray(part) || depth > MAX_RANK) return false;
+  const { some, includes } = Array.prototype;
   return typeof part[0] === 'object'
-    ? part.some((row) => holdsBooleans(row, depth + 1))
-    : part.includes(true) || part.includes(false);
+    ? some.call(part, (row) => holdsBooleans(row, depth + 1))
+    : includes.call(part, true) || includes.call(part, false);
 }
 
 /**

@@ -28,41 +28,60 @@ pub struct Mailbox<'a> {
 struct Target<'a> {
     words: &'a [AtomicI32],
     element: Element,
-    /// What this thread has yet to add. Threads that count into one array would fight for its cache lines.
-    tally: Vec<i32>,
-    /// The same for an array of floats.
-    sums: Vec<f64>,
+    tally: Tally,
 }
 
-impl Target<'_> {
-    /// For what `AtomicOp::on_numbers` covers.
-    fn combine(&mut self, how: Reduction, indices: &[i32], operands: impl Iterator<Item = f64>) {
-        let lanes = indices.iter().map(|index| *index as usize).zip(operands);
-        if self.sums.is_empty() {
-            return lanes.for_each(|(index, operand)| {
-                update_number(self.words, self.element, index, |old| how.combine(old, operand))
-            });
-        }
-        for (index, operand) in lanes {
-            if let Some(sum) = self.sums.get_mut(index) {
-                *sum += operand;
-            }
-        }
-    }
+/// What this thread has yet to do to an array. Threads that count into one would fight for its cache lines.
+/// Each has one more element, which takes the indices that are out of range with no branch.
+enum Tally {
+    None,
+    Counts(Vec<i32>),
+    Numbers(Reduction, Vec<f64>),
 }
 
 pub struct Shared<'a> {
     pub buffer: BufferId,
     pub words: &'a [AtomicI32],
     pub element: Element,
-    pub is_only_added_to: bool,
+    /// As `only_blind_op` gives it.
+    pub only_op: Option<AtomicOp>,
 }
 
-/// Whether no cell sees what the buffer holds.
-pub fn is_only_added_to(program: &Program, buffer: BufferId) -> bool {
-    !program.body.any(&|stmt| {
-        matches!(stmt, Stmt::Atomic(atomic) if atomic.buffer == buffer && (atomic.op != AtomicOp::Add || atomic.result.is_some()))
-    })
+/// The one operation that the buffer gets, if no cell sees what it holds.
+pub fn only_blind_op(program: &Program, buffer: BufferId) -> Option<AtomicOp> {
+    let has_other = |op: AtomicOp| {
+        program.body.any(&|stmt| {
+            matches!(stmt, Stmt::Atomic(atomic) if atomic.buffer == buffer && (atomic.op != op || atomic.result.is_some()))
+        })
+    };
+    [AtomicOp::Add, AtomicOp::Min, AtomicOp::Max].into_iter().find(|op| !has_other(*op))
+}
+
+fn tally<T: Copy>(slots: &mut [T], indices: &[i32], operands: impl Iterator<Item = T>, combine: impl Fn(T, T) -> T) {
+    let spare = slots.len() - 1;
+    for (index, operand) in indices.iter().zip(operands) {
+        let slot = &mut slots[(*index as usize).min(spare)];
+        *slot = combine(*slot, operand);
+    }
+}
+
+impl Target<'_> {
+    /// For what `AtomicOp::on_numbers` covers.
+    fn combine(&mut self, how: Reduction, indices: &[i32], operands: impl Iterator<Item = f64>) {
+        // Nearly every operand loses to the best so far, so those branches are well predicted.
+        let least = |old: f64, new| if old < new { old } else { how.combine(old, new) };
+        let greatest = |old: f64, new| if old > new { old } else { how.combine(old, new) };
+        match &mut self.tally {
+            Tally::Numbers(Reduction::Sum, slots) => tally(slots, indices, operands, |old, new| old + new),
+            Tally::Numbers(Reduction::Min, slots) => tally(slots, indices, operands, least),
+            Tally::Numbers(Reduction::Max, slots) => tally(slots, indices, operands, greatest),
+            _ => {
+                for (index, operand) in indices.iter().zip(operands) {
+                    update_number(self.words, self.element, *index as usize, |old| how.combine(old, operand));
+                }
+            }
+        }
+    }
 }
 
 /// The number that `serve` takes.
@@ -74,12 +93,15 @@ pub fn request(atomic: &Atomic, lanes: usize) -> i32 {
 impl<'a> Mailbox<'a> {
     pub fn new(shared: &[Shared<'a>]) -> Box<Self> {
         let mut targets = Vec::new();
-        for &Shared { buffer, words, element, is_only_added_to } in shared {
-            let length =
-                if is_only_added_to && words.len() <= LONGEST_TALLY { size_of_val(words) / element.size() } else { 0 };
-            let (counts, floats) = if element.scalar().is_float() { (0, length) } else { (length, 0) };
-            targets.resize_with(buffer.index(), || Target { words: &[], element, tally: Vec::new(), sums: Vec::new() });
-            targets.push(Target { words, element, tally: vec![0; counts], sums: vec![0.0; floats] });
+        for &Shared { buffer, words, element, only_op } in shared {
+            let slots = size_of_val(words) / element.size() + 1;
+            let tally = match only_op.filter(|_| words.len() <= LONGEST_TALLY).map(|op| op.on_numbers(element)) {
+                None => Tally::None,
+                Some(None) => Tally::Counts(vec![0; slots]),
+                Some(Some(how)) => Tally::Numbers(how, vec![how.identity(); slots]),
+            };
+            targets.resize_with(buffer.index(), || Target { words: &[], element, tally: Tally::None });
+            targets.push(Target { words, element, tally });
         }
         Box::new(Mailbox { lanes: [[0; MAX_LANES]; 3], targets })
     }
@@ -97,7 +119,7 @@ impl<'a> Mailbox<'a> {
                 _ => target.combine(how, indices, operands.iter().map(|word| (*word).into())),
             };
         }
-        let Target { words, tally, .. } = target;
+        let words = target.words;
         let [indices, operands, expected] = &mut self.lanes;
         let indices = &mut indices[..request & 255];
         if words.len() > LONGEST_TALLY {
@@ -105,16 +127,10 @@ impl<'a> Mailbox<'a> {
             let read = |index: &i32| words.get(*index as usize).map_or(0, |word| word.load(Relaxed));
             std::hint::black_box(indices.iter().map(read).fold(0, i32::wrapping_add));
         }
-        let lanes = indices.iter_mut().zip(operands.iter().copied());
-        if !tally.is_empty() {
-            for (index, operand) in lanes {
-                if let Some(count) = tally.get_mut(*index as usize) {
-                    *count = count.wrapping_add(operand);
-                }
-            }
-            return;
+        if let Tally::Counts(counts) = &mut target.tally {
+            return tally(counts, indices, operands.iter().copied(), i32::wrapping_add);
         }
-        for ((index, operand), expected) in lanes.zip(&*expected) {
+        for ((index, &operand), expected) in indices.iter_mut().zip(&*operands).zip(&*expected) {
             *index = words.get(*index as usize).map_or(0, |word| match op {
                 AtomicOp::Load => word.load(SeqCst),
                 AtomicOp::Add => word.fetch_add(operand, SeqCst),
@@ -126,14 +142,19 @@ impl<'a> Mailbox<'a> {
 
 impl Drop for Mailbox<'_> {
     fn drop(&mut self) {
-        for Target { words, element, sums, .. } in &self.targets {
-            for (index, sum) in sums.iter().enumerate().filter(|(_, sum)| **sum != 0.0) {
-                update_number(words, *element, index, |old| old + sum);
-            }
-        }
-        for (word, count) in self.targets.iter().flat_map(|target| target.words.iter().zip(&target.tally)) {
-            if *count != 0 {
-                word.fetch_add(*count, SeqCst);
+        for Target { words, element, tally } in &self.targets {
+            match tally {
+                Tally::None => {}
+                Tally::Counts(counts) => {
+                    for (word, count) in words.iter().zip(counts).filter(|(_, count)| **count != 0) {
+                        word.fetch_add(*count, SeqCst);
+                    }
+                }
+                Tally::Numbers(how, numbers) => {
+                    for (index, number) in numbers.iter().enumerate().filter(|(_, number)| **number != how.identity()) {
+                        update_number(words, *element, index, |old| how.combine(old, *number));
+                    }
+                }
             }
         }
     }

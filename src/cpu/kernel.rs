@@ -10,7 +10,7 @@ use super::target::{Target, Translation};
 use super::tuning::Plans;
 use super::{delivery, sharing, tuning, vectorize};
 use crate::compiler::analysis::{Footprints, WorstCase};
-use crate::compiler::ir::{BufferId, BufferKind, Def, Interface, Op, Program};
+use crate::compiler::ir::{AtomicOp, BufferId, BufferKind, Def, Interface, Op, Program};
 use crate::compiler::with_deep_stack;
 use crate::engine::*;
 use crate::error::Result;
@@ -47,8 +47,8 @@ pub struct CpuKernel {
     most_work: f64,
     /// As `tuning::private_buffers` gives them.
     pub private: Vec<(BufferId, usize)>,
-    /// With whether each is only added to.
-    shared: Vec<(BufferId, bool)>,
+    /// Each with its `atomics::only_blind_op`.
+    shared: Vec<(BufferId, Option<AtomicOp>)>,
     pub uses_scratch: bool,
     /// Whether generated code can go from one row to the next by itself.
     pub takes_whole_rows: bool,
@@ -81,11 +81,7 @@ impl CpuKernel {
             cost: tuning::cost(&program),
             most_work: WorstCase::of(&program).work,
             private: tuning::private_buffers(&program),
-            shared: program
-                .interface
-                .shared_buffers()
-                .map(|id| (id, atomics::is_only_added_to(&program, id)))
-                .collect(),
+            shared: program.interface.shared_buffers().map(|id| (id, atomics::only_blind_op(&program, id))).collect(),
             uses_scratch,
             takes_whole_rows,
             margins: Margins::default(),
@@ -137,9 +133,9 @@ impl CpuKernel {
             });
         }
         let (results, changed) = call.outputs.split_at_mut(self.interface().outputs.len());
-        for (&(buffer, is_only_added_to), destination) in self.shared.iter().zip(changed) {
+        for (&(buffer, only_op), destination) in self.shared.iter().zip(changed) {
             let element = self.interface().buffer(buffer).element;
-            job.shared.push(Shared { buffer, words: words_of(destination), element, is_only_added_to });
+            job.shared.push(Shared { buffer, words: words_of(destination), element, only_op });
         }
         if let Some(part) = part {
             // Where the whole output would start. Only the part's own cells are written.

@@ -126,7 +126,7 @@ fn sort_bucket<Item: Copy, K: Key>(items: &mut [Item], key: impl Fn(Item) -> K) 
     let width = (bits.len() as u32).div_ceil(passes);
     let mut spare = items.to_vec();
     // Each pass goes from one of the two to the other, and the last must end in `items`.
-    let (mut from, mut to) = if passes % 2 == 0 { (items, &mut spare[..]) } else { (&mut spare[..], items) };
+    let (mut from, mut to) = if passes.is_multiple_of(2) { (items, &mut spare[..]) } else { (&mut spare[..], items) };
     for shift in bits.step_by(width as usize) {
         let mut places = [0u32; 1 << WIDEST_DIGIT];
         let mask = ((1 << width) - 1) & (places.len() - 1);
