@@ -433,6 +433,9 @@ export class Kernel {
 
   build(...args: Argument[]): void;
   run(...args: Argument[]): KernelVariable;
+  /** The result of the last `run` since `build`. */
+  renderOutput(): KernelVariable;
+  getVariablePrecisionString(): string;
   exec(...args: Argument[]): Promise<unknown>;
   /** Runs now, and writes the flat result to `target`, which must have just its length. */
   into<Target extends TypedArray>(target: Target, ...args: Argument[]): Target;

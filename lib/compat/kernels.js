@@ -4,6 +4,7 @@ const { openContext } = require('../api/context');
 const api = require('../api/kernel');
 const { addPlainSettings } = require('../api/kernel-settings');
 const { toAddedFunction } = require('../data/sources');
+const { badArgument } = require('../errors');
 const { addLegacyMethods, upgradeSettings } = require('./legacy');
 
 // These are accepted and stored. None of them changes a result.
@@ -55,6 +56,35 @@ class Kernel extends api.Kernel {
   static destroyContext() {}
   static enableValidation() {}
   static disableValidation() {}
+
+  /** @type {{ result?: unknown } | null} Only a kernel that was built by hand holds on to its last result. */
+  #rendered = null;
+
+  /** @param {unknown[]} args */
+  build(...args) {
+    super.build(...args);
+    this.#rendered = {};
+  }
+
+  /** @param {unknown[]} args */
+  run(...args) {
+    const result = super.run(...args);
+    if (this.#rendered !== null) this.#rendered.result = result;
+    return result;
+  }
+
+  /** gpu.js's GL kernels work in three calls: `build`, `run` and this. */
+  renderOutput() {
+    if (this.#rendered && 'result' in this.#rendered) return this.#rendered.result;
+    throw badArgument(
+      '`renderOutput` needs `build` and then `run` before it; a call of the kernel returns its result itself',
+    );
+  }
+
+  /** No device computes in less than float32. */
+  getVariablePrecisionString() {
+    return 'highp';
+  }
 
   /** @param {Record<string, any>} settings */
   mergeSettings(settings) {
