@@ -30,8 +30,18 @@ async function renderLocally(t, args, { out = temporaryFolder(t), device = 'cpu'
 }
 
 const startCoordinator = (t, { url }, args) => start(t, process.execPath, [RENDER, '--redis', url, ...args]);
-const startWorker = (t, { url }, { device = 'cpu', nodeOptions = [] } = {}) =>
-  start(t, process.execPath, [...nodeOptions, WORKER, '--redis', url, '--device', device, '--lock-seconds', '3']);
+const startWorker = (t, { url }, { device = 'cpu', nodeOptions = [], args = [] } = {}) =>
+  start(t, process.execPath, [
+    ...nodeOptions,
+    WORKER,
+    '--redis',
+    url,
+    '--device',
+    device,
+    '--lock-seconds',
+    '3',
+    ...args,
+  ]);
 
 redisTest('with one of two workers killed mid-job, every frame equals a local render', async (t, redis) => {
   const [out, args] = [temporaryFolder(t), ['--scene', sceneFile(t), '--frames', '3-26', '--frames-per-job', '8']];
@@ -100,6 +110,35 @@ redisTest("a job that fails stops the coordinator with the worker's message", as
   ]);
   t.is(await coordinator.ended, 1);
   t.regex(coordinator.output(), /frames 0-9 failed: on .*CPU.*`red` is not defined/s);
+});
+
+/** A worker whose kernels' `exec` does this instead. */
+function startBrokenWorker(t, redis, body, args) {
+  const preload = path.join(temporaryFolder(t), 'break.js');
+  fs.writeFileSync(preload, `require(${JSON.stringify(ROOT)}).Kernel.prototype.exec = () => ${body};`);
+  return startWorker(t, redis, { nodeOptions: ['--require', preload], args });
+}
+
+redisTest('a broken worker leaves its failed job to a sound one', async (t, redis) => {
+  const broken = startBrokenWorker(t, redis, "Promise.reject(new Error('no device'))");
+  const sound = startWorker(t, redis);
+  await Promise.all([broken, sound].map((worker) => worker.prints(/Waiting/)));
+  const [out, args] = [temporaryFolder(t), ['--scene', sceneFile(t), '--frames', '0-7', '--frames-per-job', '1']];
+  const coordinator = startCoordinator(t, redis, [...args, '--out', out]);
+  t.is(await coordinator.ended, 0, coordinator.output());
+  t.regex(broken.output(), /no device/);
+  t.is(framesIn(out).length, 8);
+});
+
+redisTest('a worker whose device hangs gives up its job, and ends', async (t, redis) => {
+  const hung = startBrokenWorker(t, redis, 'new Promise(() => {})', ['--frame-seconds', '1']);
+  const out = temporaryFolder(t);
+  const coordinator = startCoordinator(t, redis, ['--scene', sceneFile(t), '--frames', '0-1', '--out', out]);
+  t.not(await hung.ended, 0);
+  t.regex(hung.output(), /a frame took more than 1 s/);
+  startWorker(t, redis);
+  t.is(await coordinator.ended, 0, coordinator.output());
+  t.is(framesIn(out).length, 2);
 });
 
 redisTest('a worker that does not share the folder says so', async (t, redis) => {

@@ -8,11 +8,13 @@ const { missingFrames, renderFrames } = require('./frames');
 
 const QUEUE = 'gpurs-render-farm';
 const POLL_MS = 250;
+/** A job that has failed waits this long, and twice as long the next time. */
+const BACKOFF = { type: 'exponential', delay: 500 };
 
 /** The id follows from the contents, so a coordinator that starts again adds no job twice. */
 function jobOf(range) {
   const jobId = createHash('sha256').update(JSON.stringify(range)).digest('hex');
-  const opts = { jobId, attempts: 3, removeOnComplete: true, removeOnFail: { age: 24 * 3600 } };
+  const opts = { jobId, attempts: 3, backoff: BACKOFF, removeOnComplete: true, removeOnFail: { age: 24 * 3600 } };
   return { name: `frames ${range.first}-${range.last}`, data: range, opts };
 }
 
@@ -56,21 +58,37 @@ async function renderOnFarm(range, { url, framesPerJob, onProgress }) {
   }
 }
 
+/** Gives up on a frame that takes too long. A kernel's own `timeout` could not end one on a GPU that hangs. */
+function withDeadline(start, frameMs) {
+  return new Promise((resolve, reject) => {
+    const late = Object.assign(new Error(`a frame took more than ${frameMs / 1000} s`), { isHung: true });
+    const timer = setTimeout(reject, frameMs, late);
+    start(() => timer.refresh())
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
+
 /** Takes one job at a time. If a worker dies, its job goes to another once the lock has run out. */
-function startWorker(gpu, { url, lockMs, onFrame }) {
-  async function render({ data }) {
+function startWorker(gpu, { url, lockMs, frameMs, onFrame }) {
+  async function render({ data, attemptsMade }) {
     try {
-      await renderFrames(gpu, data, onFrame);
+      await withDeadline((restart) => renderFrames(gpu, data, (frame) => (restart(), onFrame(frame))), frameMs);
     } catch (error) {
-      throw new Error(`on ${os.hostname()}, ${gpu.device.name}: ${error.message}`);
+      // This worker may be what is broken. It rests for longer than the job does, so that another gets the next try.
+      await worker.pause(true);
+      if (!error.isHung)
+        setTimeout(() => worker.closing || worker.resume(), 4 * BACKOFF.delay * 2 ** attemptsMade).unref();
+      throw new Error(`on ${os.hostname()}, ${gpu.device.name}: ${error.message}`, { cause: error });
     }
   }
-  return new Worker(QUEUE, render, {
+  const worker = new Worker(QUEUE, render, {
     connection: { url },
     lockDuration: lockMs,
     stalledInterval: lockMs,
     maxStalledCount: 5,
   });
+  return worker;
 }
 
 module.exports = { renderOnFarm, startWorker };
