@@ -3,6 +3,11 @@ const { MIXED, mixed, on, ramp, scrambled } = require('./data');
 
 module.exports = [
   [
+    'a loop that one x of a narrow output enters',
+    'function () { let sum = 0; if (this.thread.y === 0) for (let k = 0; k < this.thread.x; k++) sum += 3; return sum; }',
+    on(2, 16, 2),
+  ],
+  [
     'early returns',
     function (v) {
       const a = v[this.thread.x];

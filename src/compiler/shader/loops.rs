@@ -4,7 +4,7 @@ use super::dispatch::hidden_zero;
 use super::{Added, Binding, STATUS_LOOPS_CUT, add_stored};
 use crate::compiler::analysis::Ranges;
 use crate::compiler::ir::*;
-use crate::compiler::passes::{Mapping, Rewrite, rebuild};
+use crate::compiler::passes::{Mapping, Rewrite, map_values, rebuild};
 
 /// llvmpipe's `LP_MAX_TGSI_LOOP_ITERATIONS`, less a margin for loops of its own.
 const LOOP_BUDGET: f64 = 65000.0;
@@ -41,6 +41,22 @@ pub fn report_cuts(old: Program, added: &mut Added) -> Program {
         let status = known.unwrap_or_else(|| add_stored(b, "status", Element::I32, Binding::Status, added));
         b.only_if(!b.term(count[0]).eq(2), || b.store(status, b.constant(0), b.constant(STATUS_LOOPS_CUT as i32)));
         b.jump(Program::ROOT, &[]);
+    })
+}
+
+/// llvmpipe fills a vector with one row of a work group. Where the row is shorter, the spare lanes go on counting
+/// x, and they keep loops running though they store nothing. What was proved of x is false there, so a loop may
+/// never end. This makes each of them a copy of a real invocation.
+pub fn tame_spare_lanes(old: Program) -> Program {
+    /// The floats in the widest vector.
+    const MOST_LANES: usize = 16;
+    let Stage::Shader([width @ ..MOST_LANES, ..]) = old.stage else { return old };
+    if !old.body.any(&|stmt| matches!(stmt, Stmt::Loop(_))) {
+        return old;
+    }
+    map_values(&old, |map, value| {
+        let is_x = map.old.def(value).op == Op::Invocation(0);
+        is_x.then(|| map.copy(value).min(hidden_zero(map.b) + (width as i32 - 1)))
     })
 }
 

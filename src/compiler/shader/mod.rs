@@ -84,7 +84,7 @@ pub fn lower(cell: &Program, target: &Target) -> Result<Shader> {
     // The workarounds for numbers use bit operators on floats too.
     let mut program = bits::as_integers(&program);
     if quirks.cuts_loops {
-        program = loops::report_cuts(program, &mut added);
+        program = loops::tame_spare_lanes(loops::report_cuts(program, &mut added));
     }
     if quirks.leaks_loop_values {
         program = loops::seal(&program);
