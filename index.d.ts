@@ -54,8 +54,6 @@ export type KernelVariable =
   boolean | Input | Nested<TypedArray> | number[][][][] | ImageSource | ImageSource[] | Texture<unknown> | KernelOutput;
 /** What a call takes. An `object` is a record or an instance of a class, or an array of those, of strings or of booleans. */
 type Argument = KernelVariable | string | null | object;
-/** What a cell may return. */
-type CellValue = KernelOutput | boolean | TypedArray | { [field: string]: number | boolean | ArrayLike<number> };
 /** What an argument is inside a kernel. */
 export type ThreadKernelVariable = boolean | Nested<number> | Nested<TypedArray> | Nested<Vector> | Pixel | Pixel[][];
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Pixel;
@@ -164,6 +162,8 @@ export type ThreadFunction<Args extends ThreadKernelVariable[] = ThreadKernelVar
   ...args: Args
 ) => ThreadFunctionResult;
 type AnyFunction = (this: any, ...args: any[]) => unknown;
+/** A function that a kernel calls. It may take and return records too. */
+type Helper<Args extends any[], Constants> = (this: IKernelFunctionThis<Constants>, ...args: Args) => unknown;
 
 export interface IGPUFunctionSettings {
   argumentTypes?: ITypesList | string[];
@@ -176,6 +176,14 @@ export interface IFunctionSettings {
   returnType?: string | null;
   isRootKernel?: boolean;
   isSubKernel?: boolean;
+  // Accepted for gpu.js programs, and ignored.
+  debug?: boolean;
+  argumentSizes?: number[];
+  constants?: IConstants;
+  constantTypes?: IKernelValueTypes;
+  output?: number[];
+  loopMaxIterations?: number;
+  useLegacyEncoder?: boolean;
 }
 export type IFunctionNodeSettings = IFunctionSettings;
 export interface IFunction {
@@ -185,8 +193,8 @@ export interface IFunction {
 export interface IGPUFunction extends IFunctionSettings {
   source: string;
 }
-export type GPUFunction<Args extends ThreadKernelVariable[] = any[], Constants = any> =
-  ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
+export type GPUFunction<Args extends any[] = any[], Constants = any> =
+  Helper<Args, Constants> | IFunction | IGPUFunction | string;
 export type FunctionList = Record<string, Function>;
 
 export interface IGPUNativeFunction extends IGPUFunctionSettings {
@@ -435,14 +443,14 @@ export class Kernel {
   run(...args: Argument[]): KernelVariable;
   /** The result of the last `run` since `build`. */
   renderOutput(): KernelVariable;
-  getVariablePrecisionString(): string;
+  getVariablePrecisionString(textureSize?: number[], tactic?: Tactic, isInt?: boolean): string;
   exec(...args: Argument[]): Promise<unknown>;
   /** Runs now, and writes the flat result to `target`, which must have just its length. */
   into<Target extends TypedArray>(target: Target, ...args: Argument[]): Target;
   /** How the kernel runs for these arguments, or with none for those of the last call. */
   explain(...args: Argument[]): IExplanation;
   /** Runs now, and says where the time went. */
-  profile(...args: Argument[]): IProfile<KernelVariable>;
+  profile(...args: Argument[]): IProfile<any>;
   /** RGBA, top row first unless `flip`. */
   getPixels(flip?: boolean): Uint8ClampedArray;
   requestFallback(args?: ArrayLike<KernelVariable>, reason?: string): unknown;
@@ -470,7 +478,7 @@ export class Kernel {
   setRandomSeed(seed: number | null): this;
   setCanvas(canvas: unknown): this;
   setContext(context: unknown): this;
-  addFunction<Args extends ThreadKernelVariable[] = any[]>(
+  addFunction<Args extends any[] = any[]>(
     source: GPUFunction<Args>,
     settings?: IFunctionSettings,
   ): this;
@@ -516,6 +524,53 @@ export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
 export interface IKernelMapRunShortcut<SubKernels> extends IKernelRunShortcutBase<
   { result: KernelOutput } & { [Property in keyof SubKernels]: KernelOutput }
 > {}
+
+// A call's arguments follow from the function's parameters.
+
+/** Whichever kind of array a parameter is declared as, it takes any of these. */
+type AnyArray = (ArrayLike<unknown> & object) | Input | Texture<unknown> | ImageSource;
+type Leaf<Value> = Value extends ArrayLike<infer Inner> & object ? Leaf<Inner> : Value;
+type Accepted<Param> = unknown extends Param
+  ? Exclude<Argument, void> | undefined
+  : Param extends ArrayLike<infer Inner> & object
+    ? [Extract<Leaf<Inner>, number | boolean | Pixel>] extends [never]
+      ? readonly Accepted<Inner>[]
+      : AnyArray
+    : Param extends AnyFunction
+      ? Param
+      : { [Field in keyof Param]: Accepted<Param[Field]> };
+/**
+ * What `Given` must be, for a function that takes `Args`. The types cannot tell a spread list of unknown length, nor
+ * whether a `KernelOutput` is a number or an array, so those pass.
+ */
+type Checked<Given extends unknown[], Args extends unknown[]> = number extends Given['length']
+  ? Given
+  : {
+      [At in keyof Args]: number | number[] extends Given[At & keyof Given]
+        ? Given[At & keyof Given]
+        : Accepted<Args[At]>;
+    };
+interface Call<Args extends unknown[], Result> {
+  (...args: Args): Result;
+  <Given extends (Argument | undefined)[]>(...args: Checked<Given, Args>): Result;
+}
+
+/** `Settings` is inferred from the argument, which is then checked as a `Known`. So a misspelt name is an error. */
+type Only<Settings, Known> = [Settings] extends [never] ? Settings : Known;
+/** `this.constants`, as the settings give it. Inside a kernel, a texture or an image is an array. */
+type ConstantsIn<Settings> = Settings extends { constants: infer Given extends object }
+  ? { [Name in keyof Given]: Given[Name] extends number ? number : any }
+  : Record<string, any>;
+/** Constants that have a name too many and lack another are misspelt. This then asks for the one that is lacking. */
+type Spelt<Given, Constants> = [Exclude<keyof Given, keyof Constants>] extends [never]
+  ? unknown
+  : Record<Exclude<keyof Constants, keyof Given>, unknown>;
+type SettingsFor<Settings, Constants> = Only<
+  Settings,
+  IGPUKernelSettings & (Settings extends { constants: infer Given extends object } ? { constants: Spelt<Given, Constants> } : unknown)
+>;
+/** Keeps a type from being inferred, so that its overload serves only those who write it out. */
+type Written<Type> = [Type][Type extends any ? 0 : never];
 
 // A result's type follows from what a cell returns and from the settings, as far as they are literal.
 
@@ -598,28 +653,55 @@ type Reduced<
 type Single<Cell, Settings, Mode> = Settings extends { reduce: Reduction }
   ? Reduced<Cell, Settings, Mode>
   : Stored<Arrays<Cell, Settings>, Settings, Mode>;
-type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
-  ? Promise<Settled<Cell, Settings, Mode>>
-  : [Mode] extends ['async']
-    ? Promise<Settled<Cell, Settings, Mode>>
+/** Stands for the cell of a kernel map, which has one for `result` and one for each sub-kernel. */
+interface IMapCells<Cells> {
+  readonly 'cells of a kernel map': Cells;
+}
+type MapCells<SubKernels, Cell> = IMapCells<
+  { result: Cell } & {
+    [Name in keyof SubKernels as SubKernels extends readonly unknown[]
+      ? Extract<Name, `${number}` | number>
+      : Name]: SubKernels[Name] extends AnyFunction ? ReturnType<SubKernels[Name]> : never;
+  }
+>;
+type Whole<Cell, Settings, Mode> = unknown extends Cell
+  ? Settled<any, Settings, Mode>
+  : [Cell] extends [IMapCells<infer Cells>]
+    ? { [Name in keyof Cells]: Whole<Cells[Name], Settings, Mode> }
     : Settled<Cell, Settings, Mode>;
+type Result<Cell, Settings, Mode> = Settings extends { asyncMode: true }
+  ? Promise<Whole<Cell, Settings, Mode>>
+  : [Mode] extends ['async']
+    ? Promise<Whole<Cell, Settings, Mode>>
+    : Whole<Cell, Settings, Mode>;
+type ModeOf<Mode> = GPUMode extends Mode ? 'gpu' : Mode;
 
-/** A kernel whose result has a known shape. */
-export type ITypedKernel<Cell, Settings, Mode> = {
-  setOutput<const Output extends Size>(output: Output): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode>;
-  setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode>;
-  setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode>;
-  setFlat<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { flat: Flag }>, Mode>;
-  setColorDepth<Bits extends 8 | 16>(bits: Bits): ITypedKernel<Cell, Merged<Settings, { colorDepth: Bits }>, Mode>;
-  setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode>;
-  setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode>;
-  setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode>;
-  setReduceAxis<Name extends Axis | null>(axis: Name): ITypedKernel<Cell, Merged<Settings, { reduceAxis: Name }>, Mode>;
+/** The members of a kernel that take its arguments or its constants. */
+export interface ICheckedKernel<Result, Args extends unknown[], Constants> extends Kernel, Call<Args, Result> {
+  kernel: Kernel;
+  exec: Call<Args, Promise<Awaited<Result>>>;
+  run: Call<Args, KernelVariable>;
+  profile: Call<Args, IProfile<Awaited<Result>>>;
+  into<Target extends TypedArray, Given extends (Argument | undefined)[] = Argument[]>(target: Target, ...args: Checked<Given, Args>): Target;
+  setConstants<Given extends object>(constants: Given & Spelt<Given, Constants>): this;
+}
+
+/** A kernel whose arguments and result have known types. */
+export type ITypedKernel<Cell, Settings, Mode, Args extends unknown[] = any[], Constants = {}> = {
+  setOutput<const Output extends Size>(output: Output): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode, Args, Constants>;
+  setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode, Args, Constants>;
+  setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode, Args, Constants>;
+  setFlat<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { flat: Flag }>, Mode, Args, Constants>;
+  setColorDepth<Bits extends 8 | 16>(bits: Bits): ITypedKernel<Cell, Merged<Settings, { colorDepth: Bits }>, Mode, Args, Constants>;
+  setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode, Args, Constants>;
+  setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode, Args, Constants>;
+  setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode, Args, Constants>;
+  setReduceAxis<Name extends Axis | null>(axis: Name): ITypedKernel<Cell, Merged<Settings, { reduceAxis: Name }>, Mode, Args, Constants>;
   setPrecision<Name extends Precision>(
     precision: Name,
-  ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode>;
+  ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode, Args, Constants>;
 } & (Settings extends { colorDepth: 16 } ? { getPixels(flip?: boolean): Uint16Array } : unknown) &
-  IKernelRunShortcutBase<Result<Cell, Settings, Mode>>;
+  ICheckedKernel<Result<Cell, Settings, Mode>, Args, Constants>;
 
 // Building blocks
 
@@ -659,6 +741,25 @@ export interface IPipelineSettings {
 /** Its arguments, and the results of its kernel calls, are handles that only a kernel can read. */
 export type PipelineFunction = (this: { constants: any }, ...args: any[]) => unknown;
 export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
+
+type Contents<Value> = Value extends Texture<infer Inner> ? Inner : Value;
+type Handed<Values, Settings> = Settings extends { flat: true }
+  ? Handed<Innermost<Values>, Omit<Settings, 'flat'>>
+  : Settings extends { pipeline: true }
+    ? Texture<Values>
+    : Values;
+/** What a pipeline gives, if its function returns `Returned`: one step's result, or a list or a record of those. */
+type Delivered<Returned, Settings> = unknown extends Returned
+  ? Settings extends { pipeline: true }
+    ? Texture<any>
+    : any
+  : [Returned] extends [Texture<unknown> | TypedArray | number[] | (TypedArray | unknown[])[]]
+    ? Handed<Contents<Returned>, Settings>
+    : [Returned] extends [Promise<infer Settled>]
+      ? Delivered<Settled, Settings>
+      : [KernelOutput] extends [Returned]
+        ? Delivered<any, Settings>
+        : { -readonly [Name in keyof Returned]: Delivered<Returned[Name], Settings> };
 
 /** The times are in milliseconds, and add up to `total`. */
 export interface IProfile<Result> {
@@ -704,12 +805,12 @@ export interface IPipeline extends IPipelineBase {
   run(...args: Argument[]): PipelineResult;
   profile(...args: Argument[]): IProfile<PipelineResult>;
 }
-export interface IPipelineRunShortcut<Result = PipelineResult> extends IPipelineBase {
-  (...args: Argument[]): Promise<Result>;
+export interface IPipelineRunShortcut<Result = PipelineResult, Args extends unknown[] = any[]>
+  extends IPipelineBase, Call<Args, Promise<Result>> {
   /** Runs now, and reads its arguments in place. */
-  run(...args: Argument[]): Result;
+  run: Call<Args, Result>;
   /** As `run`, and says where the time went. */
-  profile(...args: Argument[]): IProfile<Result>;
+  profile: Call<Args, IProfile<Result>>;
   readonly pipeline: IPipeline;
 }
 
@@ -759,35 +860,38 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   canvas: any;
   context: any;
 
-  createKernel<Args extends any[], Constants extends Record<string, any>, Cell extends CellValue>(
-    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
-  ): ITypedKernel<Cell, {}, GPUMode extends Mode ? 'gpu' : Mode>;
-  createKernel<
-    Args extends any[],
-    Constants extends Record<string, any>,
-    Cell extends CellValue,
-    const Settings extends IGPUKernelSettings,
-  >(
-    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
-    settings: Settings,
-  ): ITypedKernel<Cell, Settings, GPUMode extends Mode ? 'gpu' : Mode>;
-  createKernel<Source extends AnyFunction>(kernel: Source, settings?: IGPUKernelSettings): IKernelRunShortcut;
-  createKernel<Args extends ThreadKernelVariable[], Constants = {}>(
-    kernel: KernelFunction<Args, Constants>,
+  // An error names the last overload, so the usual one comes last. Those before it take type arguments as gpu.js does.
+  createKernel<Source extends AnyFunction = never>(kernel: Written<Source> | string | IKernelJSON, settings?: IGPUKernelSettings): IKernelRunShortcut;
+  createKernel<Args extends any[] = never, Constants = {}, Cell = KernelOutput | boolean, Settings = {}>(
+    kernel: [Args] extends [never] ? never : Helper<Written<Args>, Constants>,
     settings?: IGPUKernelSettings,
-  ): IKernelRunShortcut;
-  createKernel(kernel: string | IKernelJSON, settings?: IGPUKernelSettings): IKernelRunShortcut;
+  ): KernelOutput | boolean extends Cell ? IKernelRunShortcut : ITypedKernel<Cell, Settings, ModeOf<Mode>>;
+  createKernel<Args extends any[], Cell, const Settings extends IGPUKernelSettings = {}, Constants = ConstantsIn<Settings>>(
+    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
+    settings?: SettingsFor<Settings, Constants>,
+  ): ITypedKernel<Cell, Settings, ModeOf<Mode>, Args, Constants>;
 
-  createKernelMap<Args extends ThreadKernelVariable[] = any[], Constants = any>(
+  createKernelMap<Source extends AnyFunction = never>(
     subKernels: ISubKernelObject | ISubKernelArray,
-    kernel: KernelFunction<Args, Constants> | ThreadFunction<Args, Constants> | string,
+    kernel: Written<Source> | string,
     settings?: IGPUKernelSettings,
   ): IKernelMapRunShortcut<ISubKernelObject>;
-  createKernelMap<Source extends AnyFunction>(
+  createKernelMap<Args extends any[] = never, Constants = any>(
     subKernels: ISubKernelObject | ISubKernelArray,
-    kernel: Source,
+    kernel: [Args] extends [never] ? never : Helper<Written<Args>, Constants>,
     settings?: IGPUKernelSettings,
   ): IKernelMapRunShortcut<ISubKernelObject>;
+  createKernelMap<
+    const SubKernels extends Record<string, AnyFunction> | Record<number, AnyFunction>,
+    Args extends any[],
+    Cell,
+    const Settings extends IGPUKernelSettings = {},
+    Constants = ConstantsIn<Settings>,
+  >(
+    subKernels: SubKernels,
+    kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
+    settings?: SettingsFor<Settings, Constants>,
+  ): ITypedKernel<MapCells<SubKernels, Cell>, Settings, ModeOf<Mode>, Args, Constants>;
 
   /** Copies an array or an image to the device. A kernel reads the result as it would read `data`. */
   upload<Data extends TypedArray>(data: Data): Texture<Data>;
@@ -797,36 +901,37 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   /** Running sums. */
   scan<Values extends BlockInput, const Settings extends IBlockSettings & { exclusive?: boolean } = {}>(
     values: Values,
-    settings?: Settings,
+    settings?: Only<Settings, IBlockSettings & { exclusive?: boolean }>,
   ): BlockResult<SameClass<Values>, Settings>;
   /** In the order of a typed array's `sort`. */
   sort<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
     values: Values,
-    settings?: Settings,
+    settings?: Only<Settings, IBlockSettings>,
   ): BlockResult<SameClass<Values>, Settings>;
   /** The indices in that order. Ties keep theirs. */
   argsort<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
     values: Values,
-    settings?: Settings,
+    settings?: Only<Settings, IBlockSettings>,
   ): BlockResult<Uint32Array, Settings>;
   /** The values whose mask is truthy, in order. */
   filter<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
     values: Values,
     mask: BlockInput,
-    settings?: Settings,
+    settings?: Only<Settings, IBlockSettings>,
   ): BlockResult<SameClass<Values>, Settings>;
   /** At most `k`, largest first and ties by index. NaN is never taken. */
   topK<Values extends BlockInput, const Settings extends IBlockSettings = {}>(
     values: Values,
     k: number,
-    settings?: Settings,
+    settings?: Only<Settings, IBlockSettings>,
   ): { values: BlockResult<SameClass<Values>, Settings>; indices: BlockResult<Uint32Array, Settings> };
 
   /** Traces the function once, and runs the kernel calls that it made as one job. */
-  createPipeline<Result = Texture>(
-    orchestrate: PipelineFunction,
-    settings: IPipelineSettings & { pipeline: true },
-  ): IPipelineRunShortcut<Result>;
+  createPipeline<Args extends any[], const Returned, const Settings extends IPipelineSettings = {}, Result = Delivered<Returned, Settings>>(
+    orchestrate: (this: { constants: ConstantsIn<Settings> }, ...args: Args) => Returned,
+    settings?: Only<Settings, IPipelineSettings>,
+  ): IPipelineRunShortcut<Result, Args>;
+  /** With the result's type written out. */
   createPipeline<Result = PipelineResult>(
     orchestrate: PipelineFunction,
     settings?: IPipelineSettings,
@@ -835,9 +940,9 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   /** Takes the kernels, and then the function that calls them. */
   combineKernels(...kernels: [...Kernel[], (...args: any[]) => unknown]): (...args: Argument[]) => KernelOutput;
 
-  addFunction<Args extends ThreadKernelVariable[] = any[], Constants = any>(
+  addFunction<Args extends any[] = any[], Constants = any>(
     source: GPUFunction<Args, Constants>,
-    settings?: IGPUFunctionSettings,
+    settings?: IFunctionSettings,
   ): this;
   setFunctions(functions: ISharedSettings['functions']): this;
   addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
