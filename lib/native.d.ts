@@ -112,7 +112,7 @@ export function createSlot(owner: object, group: number, isBrief: boolean): numb
 export function listOwners(group: number): object[];
 export function memoryUsageOf(group: number): { programs: number; textures: number; textureBytes: number };
 export function releaseSlot(id: number): void;
-export function sweepSlots(): void;
+export function collectSlots(): void;
 export function readSlot(id: number, into: ArrayBufferView): void;
 export function writeSlot(id: number, from: ArrayBufferView, device?: Device): void;
 export function moveSlot(id: number, from: number, device: Device): void;

@@ -5,7 +5,7 @@ const { inThisRealm } = require('../errors');
 // Frees forgotten slots when the program is idle. While it is busy, making new ones does.
 const collections = new FinalizationRegistry(() => {
   isWatching = false;
-  addon.sweepSlots();
+  addon.collectSlots();
 });
 let isWatching = false;
 

@@ -15,11 +15,11 @@ use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// What an empty slot counts for, so that many small ones are swept too.
+/// What an empty slot counts for, so that many small ones are collected too.
 const SLOT_BYTES: usize = 1 << 10;
 /// An estimate, since a driver does not say what a shader takes.
 const PROGRAM_BYTES: usize = 256 << 10;
-const LEAST_BETWEEN_SWEEPS: usize = 8 << 20;
+const LEAST_BETWEEN_COLLECTIONS: usize = 8 << 20;
 
 #[derive(Clone, Default)]
 pub enum Contents {
@@ -54,7 +54,7 @@ struct Slot {
 struct Slots {
     slots: Vec<Option<Slot>>,
     free: Vec<usize>,
-    /// Bytes taken since the last sweep, less those given back.
+    /// Bytes taken since the last collection, less those given back.
     growth: usize,
     /// The change in bytes that V8 has yet to be told of.
     unreported: i64,
@@ -119,7 +119,7 @@ impl Slots {
         }
     }
 
-    fn sweep(&mut self, env: &Env) {
+    fn collect(&mut self, env: &Env) {
         for id in 0..self.slots.len() {
             if self.slots[id].as_ref().is_some_and(|slot| slot.owner(env).is_none()) {
                 self.release(env, id);
@@ -129,7 +129,7 @@ impl Slots {
     }
 
     fn of_group(&mut self, env: &Env, group: u32) -> impl Iterator<Item = &Slot> {
-        self.sweep(env);
+        self.collect(env);
         self.slots.iter().flatten().filter(move |slot| slot.group == group)
     }
 }
@@ -138,9 +138,9 @@ impl Slots {
 pub fn create_slot(env: &Env, owner: Object, group: u32, is_brief: bool) -> Result<u32> {
     clean_up_later(env)?;
     with_slots(|table| {
-        // A sweep visits every slot, so with many of them it must come less often.
-        if table.growth > LEAST_BETWEEN_SWEEPS.max((table.slots.len() - table.free.len()) * SLOT_BYTES) {
-            table.sweep(env);
+        // A collection visits every slot, so with many of them it must come less often.
+        if table.growth > LEAST_BETWEEN_COLLECTIONS.max((table.slots.len() - table.free.len()) * SLOT_BYTES) {
+            table.collect(env);
         }
         table.report(env);
         let mut reference = null_mut();
@@ -161,8 +161,8 @@ pub fn release_slot(env: &Env, id: u32) {
 
 /// Frees the slots whose owners have been collected.
 #[napi(catch_unwind)]
-pub fn sweep_slots(env: &Env) {
-    with_slots(|table| table.sweep(env));
+pub fn collect_slots(env: &Env) {
+    with_slots(|table| table.collect(env));
 }
 
 /// The owners of a group's empty slots, which only mark what is alive.

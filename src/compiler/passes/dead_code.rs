@@ -12,15 +12,15 @@ pub fn remove_dead_code(program: &mut Program) {
         let live = feeding(program, roots, |_| true);
         let live_defs = program.defs.iter().zip(&live).filter(|(_, is_live)| **is_live);
         let read = live_defs.filter_map(|(def, _)| def.op.buffer()).collect();
-        let mut sweep = Sweep {
+        let mut pruning = Pruning {
             live: &live,
             read,
             labels: &program.labels,
             depths: vec![0; program.labels.len()],
             dropped_scope: false,
         };
-        sweep.block(&mut program.body, 1);
-        let dropped_scope = sweep.dropped_scope;
+        pruning.block(&mut program.body, 1);
+        let dropped_scope = pruning.dropped_scope;
         program.labels.iter_mut().for_each(|params| params.retain(|param| live[param.index()]));
         if !dropped_scope {
             break;
@@ -47,7 +47,7 @@ fn collect_roots(block: &Block, roots: &mut Vec<Value>) {
     }
 }
 
-struct Sweep<'a> {
+struct Pruning<'a> {
     live: &'a [bool],
     /// Writes to other buffers are dead.
     read: FxHashSet<BufferId>,
@@ -57,7 +57,7 @@ struct Sweep<'a> {
     dropped_scope: bool,
 }
 
-impl Sweep<'_> {
+impl Pruning<'_> {
     fn retain_args(&self, label: Label, args: &mut Vec<Value>) {
         let mut params = self.labels[label.index()].iter();
         args.retain(|_| params.next().is_some_and(|param| self.live[param.index()]));
