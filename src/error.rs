@@ -50,15 +50,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Turns a panic into an error.
+/// Turns a panic into an error. One that carries an error gives that.
 pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let message = panic.downcast_ref::<&str>().copied().or(text).unwrap_or("no message");
-        // A panic is stacker's only way to say that it got no memory.
-        Err(match message.contains("failed to allocate stack") {
-            true => Code::Limit.error("out of memory: could not map the compiler's stack"),
-            false => Code::Device.error(format!("gpurs-node failed internally, which is a bug to report: {message}")),
-        })
+        let bug = || Code::Device.error(format!("gpurs-node failed internally, which is a bug to report: {message}"));
+        Err(panic.downcast_ref::<Error>().cloned().unwrap_or_else(bug))
     })
 }

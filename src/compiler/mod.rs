@@ -11,21 +11,17 @@ pub mod passes;
 pub mod schedule;
 pub mod shader;
 mod signature;
+mod stack;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
 pub mod text_tests;
 
 pub use signature::{Cells, ColorDepth, Container, Features, Format, InputType, MulAdd, Options, Precision};
+pub use stack::with_deep_stack;
 
 use crate::error::{Code, Result};
 use ir::Program;
-
-/// Runs `work` on a stack that holds the deepest nesting that the limits let through.
-pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
-    const STACK: usize = 256 << 20;
-    stacker::maybe_grow(STACK / 2, STACK, work)
-}
 
 /// Turns the front end's program into one in machine types, with every loop certain to end.
 pub fn optimize(source: &Program, precision: Precision, features: Features) -> Result<Program> {

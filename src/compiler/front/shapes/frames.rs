@@ -171,7 +171,7 @@ pub fn too_much_code(limit: usize) -> error::Error {
 /// Each call may nest up to the limit anew.
 pub fn check_stack() -> Result<()> {
     const SPARE_STACK: usize = 8 << 20;
-    match stacker::remaining_stack() {
+    match crate::compiler::stack::remaining_stack() {
         Some(..SPARE_STACK) => Err(error::Code::Limit.error(format!(
             "with its calls, the kernel is nested tens of thousands of levels deep; the limit on nesting is {MAX_NESTING}"
         ))),

@@ -1,5 +1,6 @@
 //! Refuses deep nesting. swc recurses without a limit, and a stack overflow cannot be caught.
 
+use crate::compiler::stack::remaining_stack;
 use std::cell::Cell;
 use std::rc::Rc;
 use swc_common::{BytePos, Span};
@@ -55,7 +56,7 @@ impl Chains {
 
 impl<'a> ShallowLexer<'a> {
     pub fn new(lexer: Lexer<'a>) -> Self {
-        let stack_floor = stacker::remaining_stack().unwrap_or(0).saturating_sub(PARSER_STACK);
+        let stack_floor = remaining_stack().unwrap_or(0).saturating_sub(PARSER_STACK);
         ShallowLexer { lexer, stack_floor, chains: Chains::default(), overflowed: Rc::default() }
     }
 }
@@ -72,7 +73,7 @@ impl<'a> Tokens for ShallowLexer<'a> {
     type Checkpoint = <Lexer<'a> as Tokens>::Checkpoint;
 
     fn next_token(&mut self) -> TokenAndSpan {
-        if self.overflowed.get() || stacker::remaining_stack().is_some_and(|left| left < self.stack_floor) {
+        if self.overflowed.get() || remaining_stack().is_some_and(|left| left < self.stack_floor) {
             self.overflowed.set(true);
             return TokenAndSpan::new(Token::Eof, Span::new(self.end_pos(), self.end_pos()), false);
         }
