@@ -6,7 +6,7 @@
 mod buffers;
 mod capabilities;
 mod context;
-#[cfg(not(target_vendor = "apple"))]
+#[cfg(not(any(windows, target_vendor = "apple")))]
 mod devices;
 #[cfg(unix)]
 mod exit;
@@ -49,7 +49,7 @@ pub struct Adapter {
 /// `GPURS_LIBEGL` names a library to use in place of the system's.
 pub fn adapters() -> Result<Vec<Adapter>, String> {
     let library = std::env::var_os("GPURS_LIBEGL").filter(|path| !path.is_empty());
-    #[cfg(not(target_vendor = "apple"))]
+    #[cfg(not(any(windows, target_vendor = "apple")))]
     if let Some(adapters) = library.is_none().then(devices::adapters).filter(|adapters| !adapters.is_empty()) {
         let (identities, list): (Vec<_>, _) =
             (adapters.iter().map(|adapter| &adapter.identity).collect(), std::env::var("CUDA_VISIBLE_DEVICES").ok());

@@ -11,13 +11,16 @@ use std::sync::Arc;
 const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
 /// Before EGL 1.5, ES had a name of its own for this attribute. Some drivers still take only that.
 const RESET_NOTIFICATION_EXT: egl::Int = 0x3138;
-const SYSTEM_LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
+/// Windows and macOS have none. A `libEGL.dll` on the search path is some other program's, and is not to be trusted.
+const SYSTEM_LIBRARY: Option<&str> = if cfg!(any(windows, target_vendor = "apple")) { None } else { Some("libEGL.so.1") };
 
 pub type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
 pub fn load(library: Option<OsString>) -> Result<&'static Egl, String> {
+    let library = library.or(SYSTEM_LIBRARY.map(OsString::from));
+    let library = library.ok_or("this system has no libEGL of its own, and GPURS_LIBEGL names none")?;
     // SAFETY: the library is the system's EGL or the one that the user chose, and it is never unloaded.
-    let loaded = unsafe { Egl::load_required_from_filename(library.unwrap_or(SYSTEM_LIBRARY.into())) };
+    let loaded = unsafe { Egl::load_required_from_filename(library) };
     Ok(Box::leak(Box::new(loaded.map_err(|error| format!("libEGL could not be loaded ({error})"))?)))
 }
 
