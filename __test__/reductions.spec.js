@@ -43,7 +43,7 @@ function checkReductions(t, gpu, reduce) {
   const random = randomSource(reduce.length);
   for (const [reduceAxis, outputs] of [
     [null, [[1], [37, 5, 3], [200]]],
-    ['x', [[9], [70, 33], [5, 4, 3]]],
+    ['x', [[9], [70, 33], [5, 4, 3], [131, 3, 2], [127, 2], [1100]]],
     [
       'y',
       [
@@ -84,6 +84,21 @@ onEveryMode('a sum along an axis does not drift, and has the type of its format'
   t.is(difference(tenths(), [4000, 4000], { tolerance: 1e-7 }), undefined);
   const settings = { output: [2, 2], reduce: 'argmin', reduceAxis: 'y' };
   t.deepEqual(gpu.createKernel(number, settings)([5, 1, 2, 3]), Uint32Array.of(1, 0));
+});
+
+onEveryMode('long rows are reduced field by field, with what a row shares', (t, gpu) => {
+  const [width, height] = [40001, 3];
+  const kernel = gpu.createKernel(
+    function (weights) {
+      let scale = 0;
+      for (let i = 0; i <= this.thread.y; i++) scale += weights[i];
+      return { odd: (this.thread.x % 2) * scale, all: scale };
+    },
+    { output: [width, height], reduce: 'sum', reduceAxis: 'x' },
+  );
+  const { odd, all } = kernel([1, 2, 4]);
+  t.deepEqual([...odd], [20000, 60000, 140000]);
+  t.deepEqual([...all], [width, 3 * width, 7 * width]);
 });
 
 onTextureEngines('what a reduction leaves goes on to later kernels, and is stored', async (t, gpu) => {

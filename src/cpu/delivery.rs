@@ -75,25 +75,52 @@ fn weave<Lane: Copy, Item, const WIDTH: usize>(
 
 /// In doubles, and in an order that depends only on the count of cells.
 pub fn reduce(reduction: Reduction, element: Element, channel: &[u8]) -> f64 {
-    // Each arm has its operation as a constant, so that its loop is vectorised.
-    fn by_reduction<Lane: Pod + Into<f64>>(reduction: Reduction, cells: &[Lane]) -> f64 {
-        let identity = reduction.identity();
-        match reduction {
-            Reduction::Sum => fold(cells, identity, |a, b| Reduction::Sum.combine(a, b)),
-            Reduction::Min => fold(cells, identity, |a, b| Reduction::Min.combine(a, b)),
-            Reduction::Max => fold(cells, identity, |a, b| Reduction::Max.combine(a, b)),
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(reduction: Reduction, element: Element, channel: &[u8]) -> f64 {
+            reduce_floats(reduction, element, channel)
         }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(reduction, element, channel) };
     }
+    reduce_floats(reduction, element, channel)
+}
+
+#[inline(always)]
+fn reduce_floats(reduction: Reduction, element: Element, channel: &[u8]) -> f64 {
     match element {
         Element::F64 => by_reduction::<f64>(reduction, cast_slice(channel)),
         _ => by_reduction::<f32>(reduction, cast_slice(channel)),
     }
 }
 
+/// Each arm has its operation as a constant, so that its loop is vectorised.
+#[inline(always)]
+fn by_reduction<Lane: Pod + Into<f64>>(reduction: Reduction, cells: &[Lane]) -> f64 {
+    let identity = reduction.identity();
+    match reduction {
+        Reduction::Sum => fold(cells, identity, |a, b| Reduction::Sum.combine(a, b)),
+        Reduction::Min => fold(cells, identity, |a, b| Reduction::Min.combine(a, b)),
+        Reduction::Max => fold(cells, identity, |a, b| Reduction::Max.combine(a, b)),
+    }
+}
+
+#[inline(always)]
 fn fold<Lane: Copy + Into<f64>>(cells: &[Lane], identity: f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
-    let (chunks, rest) = cells.as_chunks::<8>();
-    let step =
-        |parts: [f64; 8], chunk: &[Lane; 8]| std::array::from_fn(|lane| combine(parts[lane], chunk[lane].into()));
-    let parts = chunks.iter().fold([identity; 8], step);
-    parts.into_iter().chain(rest.iter().map(|cell| (*cell).into())).fold(identity, &combine)
+    /// Enough separate outcomes that no operation waits for the one before.
+    const PARTS: usize = 32;
+    let (chunks, rest) = cells.as_chunks::<PARTS>();
+    let mut parts = [identity; PARTS];
+    for chunk in chunks {
+        for (part, cell) in parts.iter_mut().zip(chunk) {
+            *part = combine(*part, (*cell).into());
+        }
+    }
+    for half in [16, 8, 4, 2, 1] {
+        for index in 0..half {
+            parts[index] = combine(parts[index], parts[index + half]);
+        }
+    }
+    rest.iter().fold(parts[0], |all, cell| combine(all, (*cell).into()))
 }

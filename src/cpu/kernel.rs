@@ -153,6 +153,12 @@ impl CpuKernel {
             }
             job.outputs.push(bytes_of(result).as_mut_ptr());
         }
+        if self.interface().reduces_rows {
+            for (numbers, result) in sharing::reduce_rows(&job, call.may_use_threads)?.iter().zip(results) {
+                bytes_of(result).copy_from_slice(bytemuck::cast_slice(numbers));
+            }
+            return Ok(());
+        }
         for (number, result) in sharing::run(&job, call.may_use_threads)?.into_iter().zip(results) {
             bytes_of(result).copy_from_slice(&number.to_ne_bytes());
         }
@@ -211,7 +217,7 @@ impl Executable for CpuKernel {
 
     fn footprints(&self) -> Option<&Footprints> {
         let find = || {
-            let has_one_output = self.interface().outputs.len() == 1;
+            let has_one_output = self.interface().outputs.len() == 1 && !self.interface().reduces_rows;
             // A stacked body gains more from tall tiles than it would from a group's thin bands.
             let runs_in_parts =
                 has_one_output && !self.may_trap && self.shared.is_empty() && self.stacked_general.is_none();

@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::ptr::null;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
-const SCRATCH_CELLS: usize = 512;
+const SCRATCH_CELLS: usize = 1024;
 
 /// What all threads of a run share. Only `run_cells` makes one, from a call that fits the program.
 pub(super) struct Job<'a> {

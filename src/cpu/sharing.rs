@@ -9,7 +9,7 @@ use crate::engine::Few;
 use crate::error::Result;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// Instructions, counted as `tuning::cost` does, that pay for waking another thread, or for handing out a piece.
 const WORK_PER_THREAD: f64 = 4e5;
@@ -18,6 +18,22 @@ const PIECES_PER_THREAD: usize = 32;
 const REDUCED_PIECES: usize = 256;
 /// A stop is noticed between pieces.
 const LONGEST_PIECE: usize = 1 << 20;
+/// A longer row is reduced in segments, so that threads can share it.
+const ROW_SEGMENT: usize = 1 << 14;
+
+/// How many threads a job is worth, and about how many pieces they should share.
+struct Division {
+    threads: usize,
+    pieces: usize,
+}
+
+impl Division {
+    fn of(job: &Job, cells: usize, may_use_threads: bool) -> Self {
+        let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
+        let threads = if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 };
+        Division { threads, pieces: worth.clamp(threads, threads * PIECES_PER_THREAD) / threads * threads }
+    }
+}
 
 /// The cells of a piece, if there are to be about `count`.
 fn piece_length(job: &Job, cells: usize, count: usize) -> usize {
@@ -61,8 +77,7 @@ pub(super) fn run_here(job: &Job, cells: Range<usize>) -> Result<Few<f64>> {
 
 fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f64>> {
     let outputs = &job.kernel.program.interface.outputs;
-    let worth = (cells as f64 * job.kernel.cost / WORK_PER_THREAD) as usize;
-    let (threads, reduces) = (if may_use_threads { worth.clamp(1, pool::thread_count()) } else { 1 }, reduces(job));
+    let (Division { threads, pieces: wanted }, reduces) = (Division::of(job, cells, may_use_threads), reduces(job));
     if let Some(general) = &job.kernel.stacked_general {
         let stacked = job.kernel.stacked.as_ref().unwrap_or(general);
         let tiles = Tiles::new(
@@ -77,7 +92,6 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
     if threads == 1 && !reduces && cells <= LONGEST_PIECE {
         return run_here(job, 0..cells);
     }
-    let wanted = worth.clamp(threads, threads * PIECES_PER_THREAD) / threads * threads;
     let size = ParamId::OUTPUT_SIZE.map(|size| job.params[size.index()] as usize);
     let piece = if reduces { reduced_piece(size) } else { piece_length(job, cells, wanted) };
     let count = cells.div_ceil(piece);
@@ -92,6 +106,37 @@ fn run_in_pieces(job: &Job, cells: usize, may_use_threads: bool) -> Result<Few<f
             .iter()
             .filter_map(OnceLock::get)
             .fold(reduction.identity(), |all, part| reduction.combine(all, part[index]))
+    });
+    Ok(combined.collect())
+}
+
+/// Gives each output's number for every row. Segments decide how a sum rounds, and depend only on the row's length.
+pub(super) fn reduce_rows(job: &Job, may_use_threads: bool) -> Result<Vec<Vec<f64>>> {
+    let outputs = &job.kernel.program.interface.outputs;
+    let (cells, length) = (job.shape.iter().product::<usize>(), job.params[ParamId::OUTPUT_SIZE[0].index()] as usize);
+    let segments_in_row = length.div_ceil(ROW_SEGMENT);
+    let segments = cells / length * segments_in_row;
+    let Division { threads, pieces } = Division::of(job, cells, may_use_threads);
+    let segments_in_piece = segments.div_ceil(pieces).min(LONGEST_PIECE / length.min(ROW_SEGMENT));
+
+    // The bits of a double for each output and segment.
+    let outcomes: Vec<Vec<AtomicU64>> =
+        outputs.iter().map(|_| (0..segments).map(|_| AtomicU64::new(0)).collect()).collect();
+    share(job, segments.div_ceil(segments_in_piece), threads, |worker, piece| {
+        for segment in piece * segments_in_piece..segments.min((piece + 1) * segments_in_piece) {
+            let (row_start, start) = (segment / segments_in_row * length, segment % segments_in_row * ROW_SEGMENT);
+            let numbers = worker.run(row_start + start..row_start + length.min(start + ROW_SEGMENT))?;
+            for (number, outcomes) in numbers.into_iter().zip(&outcomes) {
+                outcomes[segment].store(number.to_bits(), Ordering::Relaxed);
+            }
+        }
+        Ok(())
+    })?;
+
+    let reductions = outputs.iter().filter_map(|output| output.reduce);
+    let combined = reductions.zip(&outcomes).map(|(reduction, outcomes)| {
+        let take = |all, part: &AtomicU64| reduction.combine(all, f64::from_bits(part.load(Ordering::Relaxed)));
+        outcomes.chunks(segments_in_row).map(|row| row.iter().fold(reduction.identity(), take)).collect()
     });
     Ok(combined.collect())
 }

@@ -74,9 +74,11 @@ impl Call<'_, '_> {
             }
         }
         let cells = part.map_or(cells, Range::len);
+        let rows = if interface.reduces_rows { cells / self.size()[0] } else { 1 };
         let mut destinations = self.outputs.iter();
         let mut fits = interface.outputs.iter().all(|output| {
-            destinations.next().is_some_and(|destination| destination.holds(output.size(cells), output.element.size()))
+            let size = output.size(cells) * if output.reduce.is_some() { rows } else { 1 };
+            destinations.next().is_some_and(|destination| destination.holds(size, output.element.size()))
         });
         for (index, buffer) in interface.buffers.iter().enumerate() {
             fits &= match buffer.kind {

@@ -1,6 +1,6 @@
 //! A kernel with its compiled programs: one for each set of argument types and assumptions.
 
-use super::Device;
+use super::{Device, DeviceKind};
 use super::assumptions::{Assumption, Role};
 use super::layout::Layout;
 use super::messages::Log;
@@ -16,6 +16,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 const MAX_VARIANTS: usize = 64;
+/// From this length on, the lanes of a vector gain more from sharing a row than from having a row each.
+const LONG_ROW: f64 = 128.0;
 
 pub struct Kernel {
     module: Module,
@@ -38,6 +40,8 @@ pub(super) struct Variant {
     pub source: Program,
     /// What becomes of `source` before it runs, if engines do not have its reduction.
     pub sweep: Option<Sweep>,
+    /// Where the engine could reduce each row itself, whether this program is for rows that are long enough.
+    has_long_rows: Option<bool>,
     /// Those that the caller gets.
     pub outputs: Vec<Output>,
     pub layout: Layout,
@@ -58,7 +62,13 @@ impl Variant {
         let (inputs, assumptions) = Default::default();
         let (layout, executables) = (last.layout.clone(), [Once::of(Ok(executable)), Once::default()]);
         let (id, outputs, layout_number) = (next_id(), source.interface.outputs.clone(), last.layout_number);
-        Variant { id, inputs, assumptions, source, sweep: None, outputs, layout, layout_number, executables }
+        let (sweep, has_long_rows) = (None, None);
+        Variant { id, inputs, assumptions, source, sweep, has_long_rows, outputs, layout, layout_number, executables }
+    }
+
+    /// Whether the engine does what `sweep` would.
+    pub fn reduces_rows(&self) -> bool {
+        self.has_long_rows == Some(true)
     }
 
     /// What it was compiled to for the kernel's device, if it has been.
@@ -70,6 +80,7 @@ impl Variant {
     pub fn accepts(&self, params: &[f64]) -> bool {
         params.len() == self.assumptions.len()
             && self.assumptions.iter().zip(params).all(|(assumption, param)| assumption.accepts(*param))
+            && self.has_long_rows.is_none_or(|is_long| is_long == (params[0] >= LONG_ROW))
     }
 }
 
@@ -152,14 +163,23 @@ impl Kernel {
         let outputs = source.interface.outputs.iter().zip(&source.interface.output_names);
         let outputs =
             outputs.map(|(output, name)| sweep.map_or(*output, |sweep| sweep.result(output, name.is_array))).collect();
+        let has_long_rows = self.engine_could_reduce_rows(&source.interface).then_some(params[0] >= LONG_ROW);
         let (id, inputs) = (next_id(), inputs.to_vec());
-        Ok(Variant { id, inputs, assumptions, source, sweep, outputs, layout, layout_number, executables })
+        Ok(Variant { id, inputs, assumptions, source, sweep, has_long_rows, outputs, layout, layout_number, executables })
     }
 
     fn sweep_for(&self, interface: &Interface) -> Option<Sweep> {
         let Options { reduce, finds_index, reduce_axis: axis, .. } = self.options;
         let has_arrays = interface.output_names.iter().any(|name| name.is_array);
         (finds_index || axis.is_some() || has_arrays).then_some(Sweep { how: reduce?, finds_index, axis })
+    }
+
+    fn engine_could_reduce_rows(&self, interface: &Interface) -> bool {
+        self.device.kind == DeviceKind::Cpu
+            && self.options.reduce_axis == Some(0)
+            && !self.options.finds_index
+            && interface.natives.is_empty()
+            && interface.outputs.iter().all(|output| output.width == 1 && output.reduce.is_some())
     }
 
     fn number_of(&self, layout: &Layout) -> usize {

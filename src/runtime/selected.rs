@@ -100,6 +100,12 @@ impl<'a> Selected<'a> {
             };
             let program = match self.variant.sweep {
                 None => program,
+                Some(_) if self.variant.reduces_rows() => {
+                    if device.kind != DeviceKind::Cpu {
+                        return Err(Failure::Unsupported("it was compiled to reduce rows on the CPU".into()));
+                    }
+                    Program { interface: Interface { reduces_rows: true, ..program.interface }, ..program }
+                }
                 Some(sweep) if device.kind == DeviceKind::Reference => sweep.apply(&program),
                 // Each cell's types and roundings are settled by now, so they are what they are with no reduction.
                 Some(sweep) => {
@@ -155,6 +161,7 @@ impl<'a> Selected<'a> {
     /// A run that fails, or is repeated on the other engine, has changed nothing.
     pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
         match self.variant.sweep {
+            Some(_) if self.variant.reduces_rows() => self.run_by_rows(inputs, targets, uniforms, watch),
             Some(sweep) => self.run_sweep(sweep, inputs, targets, uniforms, watch),
             None => self.run_with(self.params, inputs, targets, uniforms, watch),
         }

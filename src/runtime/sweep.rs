@@ -2,7 +2,7 @@
 
 use super::selected::{Ran, Selected, Target};
 use super::{Texture, Watch};
-use crate::compiler::ir::{Constant, Element, Output};
+use crate::compiler::ir::{Element, Output};
 use crate::compiler::passes::Sweep;
 use crate::engine::{Input, Uniform};
 use crate::error::{Code, Result};
@@ -38,20 +38,43 @@ impl Selected<'_> {
                 let singles: &[f32] = &bytemuck::cast_slice(&outcomes)[..bytes_of(output) / 4];
                 outcomes = singles.iter().map(|single| f64::from(*single)).collect();
             }
-            let bytes = stored(&self.outputs()[index], &sweep.finish(&outcomes, output.width));
-            match target {
-                Target::Host(room) if room.len() == bytes.len() => room.copy_from_slice(&bytes),
-                Target::Host(_) => return Err(Code::Argument.error("the result's array has the wrong length")),
-                Target::Texture(texture) => *texture = Some(Texture::on_host(Input::Host(&bytes))?),
-            }
+            store(&self.outputs()[index], &sweep.finish(&outcomes, output.width), target)?;
+        }
+        Ok(ran)
+    }
+
+    /// For a program whose engine reduces each row to a double.
+    pub(super) fn run_by_rows(
+        &self,
+        inputs: &[Input],
+        targets: &mut [Target],
+        uniforms: &[Uniform],
+        watch: Watch,
+    ) -> Result<Ran> {
+        let rows = self.result_size().iter().product::<f64>() as usize;
+        let mut outcomes = vec![vec![0.0; rows]; targets.len()];
+        let mut rooms: Vec<Target> =
+            outcomes.iter_mut().map(|room| Target::Host(bytemuck::cast_slice_mut(room))).collect();
+        let ran = self.run_with(self.params, inputs, &mut rooms, uniforms, watch)?;
+        for ((result, numbers), target) in self.outputs().iter().zip(&outcomes).zip(targets) {
+            store(result, numbers, target)?;
         }
         Ok(ran)
     }
 }
 
-fn stored(result: &Output, numbers: &[f64]) -> Vec<u8> {
+fn store(result: &Output, numbers: &[f64], target: &mut Target) -> Result<()> {
     let element = if result.reduce.is_some() { Element::F64 } else { result.element };
-    let bytes =
-        |number: &f64| Constant::of(element.scalar(), *number).bits.to_le_bytes().into_iter().take(element.size());
-    numbers.iter().flat_map(bytes).collect()
+    let bytes: Vec<u8> = match element {
+        Element::F64 => bytemuck::cast_slice(numbers).to_vec(),
+        Element::F32 => numbers.iter().flat_map(|number| (*number as f32).to_ne_bytes()).collect(),
+        // Any other result of a reduction is an index.
+        _ => numbers.iter().flat_map(|index| (*index as u32).to_ne_bytes()).collect(),
+    };
+    match target {
+        Target::Host(room) if room.len() == bytes.len() => room.copy_from_slice(&bytes),
+        Target::Host(_) => return Err(Code::Argument.error("the result's array has the wrong length")),
+        Target::Texture(texture) => *texture = Some(Texture::on_host(Input::Host(&bytes))?),
+    }
+    Ok(())
 }

@@ -209,6 +209,8 @@ pub struct Interface {
     pub params: Vec<Fact>,
     pub buffers: Vec<Buffer>,
     pub outputs: Vec<Output>,
+    /// Reduced outputs have a double for each row of cells, and not one for them all. Only the CPU engine does this.
+    pub reduces_rows: bool,
     /// One for each of the kernel's outputs.
     pub output_names: Vec<OutputName>,
     /// For the messages of traps.
