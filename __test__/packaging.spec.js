@@ -4,6 +4,7 @@ const { exec } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { promisify } = require('node:util');
+const { nodeFileTrace } = require('@vercel/nft');
 const test = require('ava');
 const manifest = require('../package.json');
 const { ROOT, runNode, temporaryFolder } = require('./support/projects');
@@ -45,26 +46,18 @@ test("npm installs a release with this platform's addon alone, and no script", a
   t.is(scripts, undefined);
   t.deepEqual(
     optionalDependencies,
-    Object.fromEntries(PLATFORMS.map((name) => [`gpurs-node-${name}`, manifest.version])),
+    Object.fromEntries(PLATFORMS.map((name) => [`@gpurs-node/${name}`, manifest.version])),
   );
 
   // Overrides stand in for the registry.
-  await npm(
-    `pack ${fs
-      .readdirSync(release)
-      .map((name) => `./${name}`)
-      .join(' ')}`,
-    release,
-  );
-  const tarball = (name) => `file:${path.join(release, `${name}-${manifest.version}.tgz`)}`;
+  const folders = ['gpurs-node', ...Object.keys(optionalDependencies)].map((name) => `./${name}`);
+  const packed = JSON.parse((await npm(`pack --json ${folders.join(' ')}`, release)).stdout);
+  const tarball = (name) => `file:${path.join(release, packed.find((one) => one.name === name).filename)}`;
   const overrides = Object.fromEntries(Object.keys(optionalDependencies).map((name) => [name, tarball(name)]));
   const dependencies = { 'gpurs-node': tarball('gpurs-node') };
   fs.writeFileSync(path.join(project, 'package.json'), JSON.stringify({ dependencies, overrides }));
   await npm('install', project);
-  t.deepEqual(
-    fs.readdirSync(path.join(project, 'node_modules')).filter((name) => !name.startsWith('.')),
-    ['gpurs-node', `gpurs-node-${HERE}`],
-  );
+  t.deepEqual(fs.readdirSync(path.join(project, 'node_modules/@gpurs-node')), [HERE]);
   t.like(await runKernel(project), { status: 0, stdout: '42\n' });
 });
 
@@ -73,12 +66,12 @@ test('the loader finds its addon among those of every platform, and else says wh
   const installed = (...parts) => path.join(project, 'node_modules', ...parts);
   t.like(await runKernel(project), { status: 0, stdout: '42\n' });
 
-  fs.rmSync(installed(`gpurs-node-${HERE}`, ADDON));
-  fs.writeFileSync(installed(`gpurs-node-${HERE}`, ADDON), 'damaged');
+  fs.rmSync(installed(`@gpurs-node/${HERE}`, ADDON));
+  fs.writeFileSync(installed(`@gpurs-node/${HERE}`, ADDON), 'damaged');
   t.regex((await runKernel(project)).stderr, /could not be loaded on .*built for another system. Run `npm install/);
 
-  for (const platform of PLATFORMS) fs.rmSync(installed(`gpurs-node-${platform}`), { recursive: true });
-  const missing = new RegExp(`gpurs-node-${HERE}.* is not installed. Run \`npm install --include=optional\``);
+  fs.rmSync(installed('@gpurs-node'), { recursive: true });
+  const missing = new RegExp(`@gpurs-node/${HERE}.* is not installed. Run \`npm install --include=optional\``);
   t.regex((await runKernel(project)).stderr, missing);
   const doctor = await runNode([installed('gpurs-node', manifest.bin['gpurs-node']), 'doctor']);
   t.is(doctor.status, 1);
@@ -86,6 +79,17 @@ test('the loader finds its addon among those of every platform, and else says wh
 
   fs.copyFileSync(path.join(ROOT, 'package.json'), installed('gpurs-node/package.json'));
   t.regex((await runKernel(project)).stderr, /has no addon for .*Run `npm run build`.*GPURS_DEVICE/s);
+});
+
+test("a trace by @vercel/nft keeps each platform's addon, and runs", async (t) => {
+  const project = await stage(t, 'node_modules');
+  fs.writeFileSync(path.join(project, 'main.js'), KERNEL);
+  const { fileList } = await nodeFileTrace([path.join(project, 'main.js')], { base: project });
+  for (const platform of PLATFORMS) t.true(fileList.has(path.join('node_modules/@gpurs-node', platform, ADDON)), platform);
+
+  const deployed = temporaryFolder(t, {});
+  for (const file of fileList) fs.cpSync(path.join(project, file), path.join(deployed, file));
+  t.like(await runNode(['main.js'], { cwd: deployed }), { status: 0, stdout: '42\n' });
 });
 
 test('every export can be imported by name', async (t) => {

@@ -1,31 +1,50 @@
 'use strict';
 // Finds the addon: beside the package in a checkout, a tarball or a git install, and in a package for
 // each platform in a release.
-const fs = require('node:fs');
-const path = require('node:path');
 const manifest = require('../package.json');
 const { failure } = require('./errors');
 
 const HOST = `${process.platform}-${process.arch}`;
-const BUILT_HERE = path.join(__dirname, '..', 'gpurs-node.node');
+const BUILT_HERE = '../gpurs-node.node';
 
 /** Only a release lists any; scripts/stage-release.js adds them. On Linux there is one for each libc. */
 function platformPackages() {
-  const { name, optionalDependencies = {} } = /** @type {{ name: string, optionalDependencies?: object }} */ (manifest);
-  return Object.keys(optionalDependencies).filter((dependency) => `${dependency}-`.startsWith(`${name}-${HOST}-`));
+  const { optionalDependencies = {} } = /** @type {{ optionalDependencies?: object }} */ (manifest);
+  return Object.keys(optionalDependencies).filter((name) => name.startsWith(`@gpurs-node/${HOST}`));
+}
+
+/**
+ * Each `require` has its name written out, because bundlers and file tracers leave out what a computed name loads.
+ * They stand inside the `try`, which tells esbuild that they may be absent.
+ * @param {string} place
+ * @param {string[]} refusals Takes the reason why an addon that is there does not load.
+ * @returns {typeof import('./native') | undefined}
+ */
+function loadFrom(place, refusals) {
+  try {
+    if (place === BUILT_HERE) return require('../gpurs-node.node');
+    if (place === '@gpurs-node/linux-x64-gnu') return require('@gpurs-node/linux-x64-gnu');
+    if (place === '@gpurs-node/linux-x64-musl') return require('@gpurs-node/linux-x64-musl');
+    if (place === '@gpurs-node/linux-arm64-gnu') return require('@gpurs-node/linux-arm64-gnu');
+    if (place === '@gpurs-node/linux-arm64-musl') return require('@gpurs-node/linux-arm64-musl');
+    if (place === '@gpurs-node/darwin-x64') return require('@gpurs-node/darwin-x64');
+    if (place === '@gpurs-node/darwin-arm64') return require('@gpurs-node/darwin-arm64');
+    if (place === '@gpurs-node/win32-x64-msvc') return require('@gpurs-node/win32-x64-msvc');
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    if (code !== 'MODULE_NOT_FOUND') refusals.push(message.split('\n')[0]);
+  }
+  return undefined;
 }
 
 /** @returns {typeof import('./native')} */
 function load() {
   const packages = platformPackages();
+  /** @type {string[]} */
   const refusals = [];
-  for (const candidate of fs.existsSync(BUILT_HERE) ? [BUILT_HERE] : packages) {
-    try {
-      return require(candidate);
-    } catch (error) {
-      const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-      if (code !== 'MODULE_NOT_FOUND') refusals.push(message.split('\n')[0]);
-    }
+  for (const place of [BUILT_HERE, ...packages]) {
+    const addon = loadFrom(place, refusals);
+    if (addon) return addon;
   }
   const problem =
     refusals.length > 0

@@ -25,12 +25,13 @@ function platformManifest(platform) {
     throw new Error(`"${platform}" does not name a platform, as linux-x64-gnu and darwin-arm64 do`);
   const { name, version, license, engines, repository } = manifest;
   return {
-    name: `${name}-${platform}`,
+    name: `@${name}/${platform}`,
     version,
     description: `The addon of ${name} for ${platform}`,
     license,
     repository,
     engines,
+    publishConfig: { access: 'public' },
     main: ADDON,
     os: [os],
     cpu: [cpu],

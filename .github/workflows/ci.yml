@@ -101,7 +101,7 @@ jobs:
         run: |
           registry=$(npm config get registry)
           npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for name in gpurs-node-* gpurs-node; do
+          for name in @gpurs-node/* gpurs-node; do
             # A second try goes on where the first stopped.
             if [ -z "$(npm view "$name@${GITHUB_REF_NAME#v}" version 2>/dev/null)" ]; then
               npm publish "./$name"
