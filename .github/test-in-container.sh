@@ -11,4 +11,10 @@ else
   apt-get install -y -qq glslang-tools libegl1 libegl-mesa0 libgl1-mesa-dri redis-server
 fi
 curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain "$RUST_VERSION"
-PATH="$HOME/.cargo/bin:$PATH" npm test
+export PATH="$HOME/.cargo/bin:$PATH"
+npm test
+
+if [ ! -f /etc/alpine-release ]; then
+  scripts/platforms/glibc.sh
+  npx ava __test__/corpus.spec.js
+fi

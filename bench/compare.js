@@ -1,25 +1,26 @@
 'use strict';
 // Times the suites' workloads beside the peers, each engine in a process of its own, and checks every result.
-//   npm run bench -- [--suites kernels,programs,shapes] [--engines cpu,ispc] [--only name,name]
+//   npm run bench -- [--suites kernels,programs,shapes] [--engines cpu,ispc] [--only name,name] [--chart FILE.svg]
 // A time is the median for a call as a user sees it: arguments in, result out. bench/peers/install.sh installs the peers.
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { parseArgs } = require('node:util');
 const { GPU } = require('..');
+const { drawChart } = require('./chart');
 const { median } = require('./data');
 const { ENGINES, OURS } = require('./peers/engines');
 
 const GPU_JS = ['gpujs-cpu', 'gpujs-wasm', 'gpujs-wasm-threads', 'gpujs-gl'];
-/** Each suite's comparisons: one of our engines, and the peers whose fastest it is set against. */
+/** Each suite's comparisons: one of our engines, the peers whose fastest it is set against, and a title if it is charted. */
 const SUITES = {
   kernels: [
-    ['cpu', GPU_JS],
+    ['cpu', GPU_JS, 'Beside gpu.js at its fastest'],
     ['cpu-f64', ['gpujs-cpu']],
     ['gl', ['gpujs-gl']],
-    ['cpu', ['ispc', 'ispc-native']],
+    ['cpu', ['ispc', 'ispc-native'], 'Beside ISPC'],
     ['cpu-128', ['ispc-128']],
   ],
-  programs: [['cpu', ['halide', 'xla', 'numpy']]],
+  programs: [['cpu', ['halide', 'xla', 'numpy'], 'Beside the best of Halide, XLA, NumPy']],
   shapes: ['cpu', 'cpu-f64', 'gl'].map((engine) => [engine, ['javascript']]),
 };
 
@@ -55,6 +56,8 @@ function timeInChild(engineName, suite, name) {
   if (library === OURS) process.exitCode = 1;
 }
 
+const cpuName = () => new GPU({ device: 'cpu' }).device.name;
+
 function isAvailable(name) {
   const { command, library } = ENGINES[name];
   const isThere = name === 'gl' ? GPU.isHeadlessGLSupported : fs.existsSync(library ?? command[0]);
@@ -63,9 +66,10 @@ function isAvailable(name) {
   return isThere;
 }
 
+/** Prints a suite's times and ratios, and gives its panels for the chart. */
 function compare(suite, { engines: wanted, only }) {
   const names = Object.keys(require(`./suites/${suite}`)).filter((name) => only?.split(',').includes(name) ?? true);
-  if (names.length === 0) return;
+  if (names.length === 0) return [];
   const usual = Object.keys(ENGINES).filter((engine) => SUITES[suite].flat(2).includes(engine));
   const engines = (wanted?.split(',') ?? usual).filter(isAvailable);
   const rows = names.map((name) =>
@@ -76,21 +80,25 @@ function compare(suite, { engines: wanted, only }) {
     Object.fromEntries(
       engines.filter((engine) => row[engine]).map((engine) => [engine, Number(row[engine].toPrecision(2))]),
     );
-  console.log(`${suite}: median ms for a call, on ${new GPU({ device: 'cpu' }).device.name}`);
+  console.log(`${suite}: median ms for a call, on ${cpuName()}`);
   console.table(Object.fromEntries(names.map((name, index) => [name, rounded(rows[index])])));
-  for (const [ours, peers] of SUITES[suite]) {
-    const ratios = rows
-      .map((row) => Math.min(...peers.map((peer) => row[peer] ?? Infinity)) / row[ours])
-      .filter(Number.isFinite);
+  const panels = [];
+  for (const [ours, peers, title] of SUITES[suite]) {
+    const named = rows
+      .map((row, index) => [names[index], Math.min(...peers.map((peer) => row[peer] ?? Infinity)) / row[ours]])
+      .filter(([, ratio]) => Number.isFinite(ratio));
+    const ratios = named.map(([, ratio]) => ratio);
     if (ratios.length === 0) continue;
     const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
     const figures = `geometric mean ${mean.toFixed(2)}, worst ${Math.min(...ratios).toFixed(2)}`;
     console.log(`fastest of ${peers.join(', ')} / ${ours}: ${figures}, over ${ratios.length} workloads`);
+    if (title) panels.push({ title, mean, ratios: Object.fromEntries(named) });
   }
+  return panels;
 }
 
 const text = { type: 'string' };
-const { values: options } = parseArgs({ options: { suites: text, engines: text, only: text, child: text } });
+const { values: options } = parseArgs({ options: { suites: text, engines: text, only: text, chart: text, child: text } });
 if (options.child) {
   // gpu.js's threads would keep the process alive.
   timeHere(ENGINES[options.child], require(`./suites/${options.suites}`)[options.only])
@@ -100,5 +108,7 @@ if (options.child) {
     )
     .finally(() => process.exit());
 } else {
-  for (const suite of options.suites?.split(',') ?? Object.keys(SUITES)) compare(suite, options);
+  const suites = options.suites?.split(',') ?? Object.keys(SUITES);
+  const panels = suites.flatMap((suite) => compare(suite, options));
+  if (options.chart) fs.writeFileSync(options.chart, drawChart(panels, cpuName()));
 }

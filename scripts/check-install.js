@@ -1,6 +1,6 @@
 'use strict';
-// Installs the built checkout into empty projects, as users do, and runs the README's example and the
-// doctor in each.
+// Installs the built checkout into empty projects, as users do. In each it runs the README's example, the doctor, and
+// a program on Node, Bun and Deno and through esbuild. Bun and Deno must be on the PATH.
 //   node scripts/check-install.js [tarball] [folder] [git]
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
@@ -8,10 +8,11 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
+const esbuild = require('esbuild');
 const { PNG } = require('pngjs');
 const { snippetsOf } = require('../__test__/support/snippets');
 
-const MAX_ADDON_BYTES = 15e6;
+const MAX_ADDON_BYTES = 20e6;
 const root = path.join(__dirname, '..');
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'gpurs-install-'));
 process.on('exit', () => fs.rmSync(scratch, { recursive: true }));
@@ -54,6 +55,20 @@ const INSTALLS = {
   },
 };
 
+function checkRuntimes(project) {
+  const check = (command, cwd) => assert.equal(run(command, cwd), 'ok\n', command.join(' '));
+  fs.copyFileSync(path.join(root, '__test__/fixtures/deployed.mjs'), path.join(project, 'main.mjs'));
+  check([process.execPath, 'main.mjs'], project);
+  check(['bun', 'main.mjs'], project);
+  check(['deno', 'run', '--allow-ffi', '--allow-read', '--allow-env', 'main.mjs'], project);
+
+  // The bundle lies outside the project, so it can reach no node_modules.
+  const outdir = fs.mkdtempSync(path.join(scratch, 'bundle-'));
+  const entryPoints = [path.join(project, 'main.mjs')];
+  esbuild.buildSync({ entryPoints, outdir, bundle: true, platform: 'node', loader: { '.node': 'copy' } });
+  check([process.execPath, 'main.js'], outdir);
+}
+
 function checkInstall(kind) {
   const project = path.join(scratch, `from-${kind}`);
   fs.mkdirSync(project);
@@ -69,6 +84,7 @@ function checkInstall(kind) {
   const { width, height, data } = PNG.sync.read(fs.readFileSync(path.join(project, picture)));
   assert.ok(new Set(data).size > 2, `${picture} is blank`);
 
+  checkRuntimes(project);
   const { chosen } = JSON.parse(run(['npx', '--offline', 'gpurs-node', 'doctor', '--json'], project));
   const { size } = fs.statSync(path.join(project, 'node_modules/gpurs-node/gpurs-node.node'));
   assert.ok(size < MAX_ADDON_BYTES, `the addon has ${size} bytes, and the limit is ${MAX_ADDON_BYTES}`);

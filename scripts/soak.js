@@ -7,6 +7,8 @@ const checks = { ...require('./soak/server'), ...require('./soak/memory'), ...re
 
 const ENGINES = { cpu: { device: 'cpu', fallback: false }, gl: { device: 'gl', fallback: false } };
 const SPARE_SECONDS = 300;
+// V8 doubles its young generation at a time of its own choosing, which would pass for a leak of 16 MB.
+const FULL_YOUNG_GENERATION = ['--min-semi-space-size=16', '--max-semi-space-size=16'];
 
 const text = (value) => ({ type: 'string', default: value });
 const { values: options } = parseArgs({
@@ -28,7 +30,7 @@ if (options.child) {
   for (const engine of options.engines.split(',')) {
     for (const name of options.only.split(',')) {
       const args = [__filename, '--child', '--engines', engine, '--only', name, '--seconds', options.seconds];
-      const { status, signal } = spawnSync(process.execPath, args, {
+      const { status, signal } = spawnSync(process.execPath, [...FULL_YOUNG_GENERATION, ...args], {
         stdio: 'inherit',
         timeout: 1000 * (seconds + SPARE_SECONDS),
       });

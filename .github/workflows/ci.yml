@@ -41,9 +41,12 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v5
-      # The image fixes the libc that the addon needs. It is no job container, since actions do not run
+      - uses: mamba-org/setup-micromamba@v2
+      # The image fixes the kind of libc that the addon needs. It is no job container, since actions do not run
       # in Alpine on ARM.
-      - run: docker run --rm -e CI -e RUST_VERSION -v "$PWD:/src" -w /src "$IMAGE" sh .github/test-in-container.sh
+      - run: >
+          docker run --rm -e CI -e RUST_VERSION -v "$PWD:/src" -v "$MAMBA_EXE:/usr/local/bin/micromamba" -w /src
+          "$IMAGE" sh .github/test-in-container.sh
         env:
           IMAGE: ${{ matrix.image }}
       - uses: actions/upload-artifact@v5
