@@ -478,10 +478,7 @@ export class Kernel {
   setRandomSeed(seed: number | null): this;
   setCanvas(canvas: unknown): this;
   setContext(context: unknown): this;
-  addFunction<Args extends any[] = any[]>(
-    source: GPUFunction<Args>,
-    settings?: IFunctionSettings,
-  ): this;
+  addFunction<Args extends any[] = any[]>(source: GPUFunction<Args>, settings?: IFunctionSettings): this;
   setFunctions(functions: ISharedSettings['functions']): this;
   functionToIGPUFunction(source: AnyFunction | string, settings?: IFunctionSettings): IGPUFunction;
   addNativeFunction(name: string, source: string, settings?: IGPUFunctionSettings): this;
@@ -567,7 +564,8 @@ type Spelt<Given, Constants> = [Exclude<keyof Given, keyof Constants>] extends [
   : Record<Exclude<keyof Constants, keyof Given>, unknown>;
 type SettingsFor<Settings, Constants> = Only<
   Settings,
-  IGPUKernelSettings & (Settings extends { constants: infer Given extends object } ? { constants: Spelt<Given, Constants> } : unknown)
+  IGPUKernelSettings &
+    (Settings extends { constants: infer Given extends object } ? { constants: Spelt<Given, Constants> } : unknown)
 >;
 /** Keeps a type from being inferred, so that its overload serves only those who write it out. */
 type Written<Type> = [Type][Type extends any ? 0 : never];
@@ -659,9 +657,9 @@ interface IMapCells<Cells> {
 }
 type MapCells<SubKernels, Cell> = IMapCells<
   { result: Cell } & {
-    [Name in keyof SubKernels as SubKernels extends readonly unknown[]
-      ? Extract<Name, `${number}` | number>
-      : Name]: SubKernels[Name] extends AnyFunction ? ReturnType<SubKernels[Name]> : never;
+    [
+      Name in keyof SubKernels as SubKernels extends readonly unknown[] ? Extract<Name, `${number}` | number> : Name
+    ]: SubKernels[Name] extends AnyFunction ? ReturnType<SubKernels[Name]> : never;
   }
 >;
 type Whole<Cell, Settings, Mode> = unknown extends Cell
@@ -682,21 +680,42 @@ export interface ICheckedKernel<Result, Args extends unknown[], Constants> exten
   exec: Call<Args, Promise<Awaited<Result>>>;
   run: Call<Args, KernelVariable>;
   profile: Call<Args, IProfile<Awaited<Result>>>;
-  into<Target extends TypedArray, Given extends (Argument | undefined)[] = Argument[]>(target: Target, ...args: Checked<Given, Args>): Target;
+  into<Target extends TypedArray, Given extends (Argument | undefined)[] = Argument[]>(
+    target: Target,
+    ...args: Checked<Given, Args>
+  ): Target;
   setConstants<Given extends object>(constants: Given & Spelt<Given, Constants>): this;
 }
 
 /** A kernel whose arguments and result have known types. */
 export type ITypedKernel<Cell, Settings, Mode, Args extends unknown[] = any[], Constants = {}> = {
-  setOutput<const Output extends Size>(output: Output): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode, Args, Constants>;
-  setPipeline<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode, Args, Constants>;
-  setGraphical<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode, Args, Constants>;
-  setFlat<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { flat: Flag }>, Mode, Args, Constants>;
-  setColorDepth<Bits extends 8 | 16>(bits: Bits): ITypedKernel<Cell, Merged<Settings, { colorDepth: Bits }>, Mode, Args, Constants>;
-  setAsyncMode<Flag extends boolean>(flag: Flag): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode, Args, Constants>;
-  setFormat<Name extends Format | null>(format: Name): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode, Args, Constants>;
-  setReduce<Name extends Reduction | null>(reduce: Name): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode, Args, Constants>;
-  setReduceAxis<Name extends Axis | null>(axis: Name): ITypedKernel<Cell, Merged<Settings, { reduceAxis: Name }>, Mode, Args, Constants>;
+  setOutput<const Output extends Size>(
+    output: Output,
+  ): ITypedKernel<Cell, Merged<Settings, { output: Output }>, Mode, Args, Constants>;
+  setPipeline<Flag extends boolean>(
+    flag: Flag,
+  ): ITypedKernel<Cell, Merged<Settings, { pipeline: Flag }>, Mode, Args, Constants>;
+  setGraphical<Flag extends boolean>(
+    flag: Flag,
+  ): ITypedKernel<Cell, Merged<Settings, { graphical: Flag }>, Mode, Args, Constants>;
+  setFlat<Flag extends boolean>(
+    flag: Flag,
+  ): ITypedKernel<Cell, Merged<Settings, { flat: Flag }>, Mode, Args, Constants>;
+  setColorDepth<Bits extends 8 | 16>(
+    bits: Bits,
+  ): ITypedKernel<Cell, Merged<Settings, { colorDepth: Bits }>, Mode, Args, Constants>;
+  setAsyncMode<Flag extends boolean>(
+    flag: Flag,
+  ): ITypedKernel<Cell, Merged<Settings, { asyncMode: Flag }>, Mode, Args, Constants>;
+  setFormat<Name extends Format | null>(
+    format: Name,
+  ): ITypedKernel<Cell, Merged<Settings, { format: Name }>, Mode, Args, Constants>;
+  setReduce<Name extends Reduction | null>(
+    reduce: Name,
+  ): ITypedKernel<Cell, Merged<Settings, { reduce: Name }>, Mode, Args, Constants>;
+  setReduceAxis<Name extends Axis | null>(
+    axis: Name,
+  ): ITypedKernel<Cell, Merged<Settings, { reduceAxis: Name }>, Mode, Args, Constants>;
   setPrecision<Name extends Precision>(
     precision: Name,
   ): ITypedKernel<Cell, Merged<Settings, { precision: Name }>, Mode, Args, Constants>;
@@ -861,12 +880,20 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   context: any;
 
   // An error names the last overload, so the usual one comes last. Those before it take type arguments as gpu.js does.
-  createKernel<Source extends AnyFunction = never>(kernel: Written<Source> | string | IKernelJSON, settings?: IGPUKernelSettings): IKernelRunShortcut;
+  createKernel<Source extends AnyFunction = never>(
+    kernel: Written<Source> | string | IKernelJSON,
+    settings?: IGPUKernelSettings,
+  ): IKernelRunShortcut;
   createKernel<Args extends any[] = never, Constants = {}, Cell = KernelOutput | boolean, Settings = {}>(
     kernel: [Args] extends [never] ? never : Helper<Written<Args>, Constants>,
     settings?: IGPUKernelSettings,
   ): KernelOutput | boolean extends Cell ? IKernelRunShortcut : ITypedKernel<Cell, Settings, ModeOf<Mode>>;
-  createKernel<Args extends any[], Cell, const Settings extends IGPUKernelSettings = {}, Constants = ConstantsIn<Settings>>(
+  createKernel<
+    Args extends any[],
+    Cell,
+    const Settings extends IGPUKernelSettings = {},
+    Constants = ConstantsIn<Settings>,
+  >(
     kernel: (this: IKernelFunctionThis<Constants>, ...args: Args) => Cell,
     settings?: SettingsFor<Settings, Constants>,
   ): ITypedKernel<Cell, Settings, ModeOf<Mode>, Args, Constants>;
@@ -927,7 +954,12 @@ export class GPU<const Mode extends GPUMode | GPUInternalMode = any> {
   ): { values: BlockResult<SameClass<Values>, Settings>; indices: BlockResult<Uint32Array, Settings> };
 
   /** Traces the function once, and runs the kernel calls that it made as one job. */
-  createPipeline<Args extends any[], const Returned, const Settings extends IPipelineSettings = {}, Result = Delivered<Returned, Settings>>(
+  createPipeline<
+    Args extends any[],
+    const Returned,
+    const Settings extends IPipelineSettings = {},
+    Result = Delivered<Returned, Settings>,
+  >(
     orchestrate: (this: { constants: ConstantsIn<Settings> }, ...args: Args) => Returned,
     settings?: Only<Settings, IPipelineSettings>,
   ): IPipelineRunShortcut<Result, Args>;

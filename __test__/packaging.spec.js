@@ -85,7 +85,8 @@ test("a trace by @vercel/nft keeps each platform's addon, and runs", async (t) =
   const project = await stage(t, 'node_modules');
   fs.writeFileSync(path.join(project, 'main.js'), KERNEL);
   const { fileList } = await nodeFileTrace([path.join(project, 'main.js')], { base: project });
-  for (const platform of PLATFORMS) t.true(fileList.has(path.join('node_modules/@gpurs-node', platform, ADDON)), platform);
+  for (const platform of PLATFORMS)
+    t.true(fileList.has(path.join('node_modules/@gpurs-node', platform, ADDON)), platform);
 
   const deployed = temporaryFolder(t, {});
   for (const file of fileList) fs.cpSync(path.join(project, file), path.join(deployed, file));

@@ -98,7 +98,9 @@ function compare(suite, { engines: wanted, only }) {
 }
 
 const text = { type: 'string' };
-const { values: options } = parseArgs({ options: { suites: text, engines: text, only: text, chart: text, child: text } });
+const { values: options } = parseArgs({
+  options: { suites: text, engines: text, only: text, chart: text, child: text },
+});
 if (options.child) {
   // gpu.js's threads would keep the process alive.
   timeHere(ENGINES[options.child], require(`./suites/${options.suites}`)[options.only])

@@ -44,7 +44,9 @@ pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
     let spare = SPARE.lock().ok().and_then(|mut spare| spare.take());
     let mut stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), Ok).unwrap_or_else(|error| {
         // `work` need not return a `Result`, so the error unwinds to `error::caught`.
-        resume_unwind(Box::new(Code::Limit.error(format!("out of memory: could not map the compiler's stack: {error}"))))
+        resume_unwind(Box::new(
+            Code::Limit.error(format!("out of memory: could not map the compiler's stack: {error}")),
+        ))
     });
     let (start, _visit) = (Instant::now(), Visit::begin(&stack));
     let result = corosensei::on_stack(&mut stack, work);

@@ -12,7 +12,8 @@ const PLATFORM_SURFACELESS_MESA: egl::Enum = 0x31DD;
 /// Before EGL 1.5, ES had a name of its own for this attribute. Some drivers still take only that.
 const RESET_NOTIFICATION_EXT: egl::Int = 0x3138;
 /// Windows and macOS have none. A `libEGL.dll` on the search path is some other program's, and is not to be trusted.
-const SYSTEM_LIBRARY: Option<&str> = if cfg!(any(windows, target_vendor = "apple")) { None } else { Some("libEGL.so.1") };
+const SYSTEM_LIBRARY: Option<&str> =
+    if cfg!(any(windows, target_vendor = "apple")) { None } else { Some("libEGL.so.1") };
 
 pub type Egl = egl::DynamicInstance<egl::EGL1_5>;
 

@@ -1,10 +1,10 @@
 //! A kernel with its compiled programs: one for each set of argument types and assumptions.
 
-use super::{Device, DeviceKind};
 use super::assumptions::{Assumption, Role};
 use super::layout::Layout;
 use super::messages::Log;
 use super::selected::Selected;
+use super::{Device, DeviceKind};
 use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
 use crate::compiler::ir::{Interface, Output, ParamId, Program};
@@ -165,7 +165,18 @@ impl Kernel {
             outputs.map(|(output, name)| sweep.map_or(*output, |sweep| sweep.result(output, name.is_array))).collect();
         let has_long_rows = self.engine_could_reduce_rows(&source.interface).then_some(params[0] >= LONG_ROW);
         let (id, inputs) = (next_id(), inputs.to_vec());
-        Ok(Variant { id, inputs, assumptions, source, sweep, has_long_rows, outputs, layout, layout_number, executables })
+        Ok(Variant {
+            id,
+            inputs,
+            assumptions,
+            source,
+            sweep,
+            has_long_rows,
+            outputs,
+            layout,
+            layout_number,
+            executables,
+        })
     }
 
     fn sweep_for(&self, interface: &Interface) -> Option<Sweep> {
