@@ -86,8 +86,10 @@ onEveryMode('a sum along an axis does not drift, and has the type of its format'
   t.deepEqual(gpu.createKernel(number, settings)([5, 1, 2, 3]), Uint32Array.of(1, 0));
 });
 
-onEveryMode('long rows are reduced field by field, with what a row shares', (t, gpu) => {
-  const [width, height] = [40001, 3];
+onEveryMode('long rows are reduced field by field, with what a row shares', (t, gpu, engine) => {
+  // On GL one invocation loops over a row, and llvmpipe limits its loops.
+  const [width, height] = [engine === 'gl' ? 4001 : 40001, 3];
+  const odds = (width - 1) / 2;
   const kernel = gpu.createKernel(
     function (weights) {
       let scale = 0;
@@ -97,7 +99,7 @@ onEveryMode('long rows are reduced field by field, with what a row shares', (t, 
     { output: [width, height], reduce: 'sum', reduceAxis: 'x' },
   );
   const { odd, all } = kernel([1, 2, 4]);
-  t.deepEqual([...odd], [20000, 60000, 140000]);
+  t.deepEqual([...odd], [odds, 3 * odds, 7 * odds]);
   t.deepEqual([...all], [width, 3 * width, 7 * width]);
 });
 

@@ -91,9 +91,12 @@ impl FromNapiValue for Bytes {
         let (mut kind, mut length, mut data, mut buffer, mut is_private) = (0, 0, null_mut(), null_mut(), false);
         // SAFETY: the caller passes a live value, and Node-API accepts null for unwanted results.
         unsafe {
+            // Asking for a small array's buffer moves its numbers, and Bun then gives their old address. So the
+            // address is asked for afterwards.
             let status =
-                sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, &mut data, &mut buffer, null_mut());
+                sys::napi_get_typedarray_info(env, value, &mut kind, &mut length, null_mut(), &mut buffer, null_mut());
             check_status!(status, "expected a typed array")?;
+            sys::napi_get_typedarray_info(env, value, null_mut(), null_mut(), &mut data, null_mut(), null_mut());
             // A `SharedArrayBuffer` does not count as an `ArrayBuffer`.
             sys::napi_is_arraybuffer(env, buffer, &mut is_private);
         }
