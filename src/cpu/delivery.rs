@@ -117,6 +117,8 @@ fn fold<Lane: Copy + Into<f64>>(cells: &[Lane], identity: f64, combine: impl Fn(
             *part = combine(*part, (*cell).into());
         }
     }
+    // If it saw the tree below, LLVM would make the loop above with vectors of two.
+    let mut parts = std::hint::black_box(parts);
     for half in [16, 8, 4, 2, 1] {
         for index in 0..half {
             parts[index] = combine(parts[index], parts[index + half]);

@@ -11,12 +11,22 @@ use super::vectorize::{END, FIRST_STEP, LAST_ROW, LAST_STEP, ROW_PARAMS, ROW_POS
 use crate::compiler::ir::{Output, Trap};
 use crate::engine::{Few, Stop, param_words, trap_error};
 use crate::error::Result;
+use bytemuck::{Pod, Zeroable, cast_slice};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::ptr::null;
 
 /// Results that cannot be stored in place are made this many cells at a time, to stay in cache.
 const SCRATCH_CELLS: usize = 1024;
+
+/// Room for eight cells of any type. It starts a cache line, since a vector that is stored across two is slow.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Line([u64; Line::CELLS]);
+
+impl Line {
+    const CELLS: usize = 8;
+}
 
 /// What all threads of a run share. Only `run_cells` makes one, from a call that fits the program.
 pub(super) struct Job<'a> {
@@ -38,9 +48,9 @@ pub(super) struct Worker<'a> {
     pub job: &'a Job<'a>,
     params: SmallVec<[[u32; 4]; 24]>,
     pointers: SmallVec<[*const u8; 24]>,
-    /// One run of `scratch_cells` for each channel.
-    scratch: SmallVec<[u64; 32]>,
-    scratch_cells: usize,
+    /// One run of `channel_lines` for each channel.
+    scratch: SmallVec<[Line; 4]>,
+    channel_lines: usize,
     /// For each output that is reduced, the outcome of the cells so far.
     reduced: Few<f64>,
     /// Only generated code uses these, through `pointers`.
@@ -64,7 +74,7 @@ impl<'a> Worker<'a> {
             params,
             pointers,
             scratch,
-            scratch_cells,
+            channel_lines: scratch_cells.div_ceil(Line::CELLS),
             reduced: Few::new(),
             private: Vec::new(),
             mailbox: None,
@@ -181,16 +191,16 @@ impl<'a> Worker<'a> {
 
     /// A stacked step that has fewer cells than lanes. It stores whole vectors, and so goes through scratch space.
     fn partial_stack(&mut self, body: &Body, rows: impl Iterator<Item = usize>, cells: Range<usize>) -> Result<()> {
-        let (outputs, lanes) = (self.outputs(), body.plan.lanes);
-        self.scratch.resize(self.scratch.len().max(body.plan.rows * outputs.len() * lanes), 0);
+        let (outputs, lines) = (self.outputs(), body.plan.lanes.div_ceil(Line::CELLS));
+        self.scratch.resize(self.scratch.len().max(body.plan.rows * outputs.len() * lines), Line::default());
         self.pointers.truncate(self.job.buffers.len() + SERVICES);
         for (channel, output) in outputs.iter().cycle().take(body.plan.rows * outputs.len()).enumerate() {
-            let first = self.scratch.as_mut_ptr().wrapping_add(channel * lanes);
+            let first = self.scratch.as_mut_ptr().wrapping_add(channel * lines);
             self.pointers.push(first.cast::<u8>().wrapping_sub(cells.start * output.cell_size()));
         }
         self.steps(body, cells.start, cells.start)?;
         let places = rows.flat_map(|row| (0..outputs.len()).map(move |index| (index, row)));
-        for ((index, row), made) in places.zip(self.scratch.chunks(lanes)) {
+        for ((index, row), made) in places.zip(self.scratch.chunks(lines)) {
             let size = outputs[index].cell_size();
             let first = self.row_start(index, row).wrapping_add(cells.start * size);
             // SAFETY: these cells lie within the output and belong to this thread. `made` has eight bytes for each lane.
@@ -302,13 +312,13 @@ impl<'a> Worker<'a> {
         }
         self.pointers.truncate(self.job.buffers.len() + SERVICES);
         let channels = self.outputs().iter().enumerate().flat_map(|output| std::iter::repeat_n(output, output.1.width));
-        let total = channels.clone().count() * self.scratch_cells;
+        let total = channels.clone().count() * self.channel_lines;
         for (channel, (index, output)) in channels.enumerate() {
             let pointer = if is_stored_in_place(output) && !is_partial {
                 self.row_start(index, row)
             } else {
-                self.scratch.resize(total, 0);
-                let first = self.scratch.as_mut_ptr().wrapping_add(channel * self.scratch_cells);
+                self.scratch.resize(total, Line::default());
+                let first = self.scratch.as_mut_ptr().wrapping_add(channel * self.channel_lines);
                 first.cast::<u8>().wrapping_sub(start * lane_bytes(output))
             };
             self.pointers.push(pointer);
@@ -320,8 +330,8 @@ impl<'a> Worker<'a> {
         let mut first_channel = 0;
         for (index, output) in self.outputs().iter().enumerate() {
             let channel = |channel: usize| {
-                let scratch = &self.scratch[(first_channel + channel) * self.scratch_cells..];
-                &bytemuck::cast_slice::<u64, u8>(scratch)[..cells.len() * lane_bytes(output)]
+                let scratch = &self.scratch[(first_channel + channel) * self.channel_lines..];
+                &cast_slice::<Line, u8>(scratch)[..cells.len() * lane_bytes(output)]
             };
             if let Some(reduction) = output.reduce {
                 self.reduced[index] =
