@@ -1,7 +1,7 @@
 'use strict';
 // Reductions along an axis, to an index and of arrays, and the scatters.
 const { GPU, Texture, input } = require('..');
-const { glTest, onEveryMode, onTextureEngines } = require('./support/engines');
+const { glTest, onEngines, onEveryMode, onTextureEngines } = require('./support/engines');
 const { difference, flat, interpreter, randomSource } = require('./support/oracle');
 const test = require('ava');
 
@@ -85,6 +85,35 @@ onEveryMode('a sum along an axis does not drift, and has the type of its format'
   const settings = { output: [2, 2], reduce: 'argmin', reduceAxis: 'y' };
   t.deepEqual(gpu.createKernel(number, settings)([5, 1, 2, 3]), Uint32Array.of(1, 0));
 });
+
+for (const [weight, body] of [
+  ['light', 'return a[z][y][x] - x;'],
+  ['clamped', 'return a[z][y][Math.min(x, this.output.x - 1)] - x;'],
+]) {
+  const check = (t, gpu) => {
+    const source = `function (a) { const { x, y, z } = this.thread; ${body} }`;
+    const expectations = { sum: (a, b) => a + b, min: Math.min, max: Math.max };
+    for (const [reduce, combine] of Object.entries(expectations)) {
+      const kernel = gpu.createKernel(source, { reduce, reduceAxis: 'x', flat: true });
+      for (const output of [
+        [128, 5, 2],
+        [127, 2, 1],
+        [143, 1, 3],
+        [1000, 37, 1],
+        [16385, 2, 2],
+        [32768, 3, 1],
+      ]) {
+        const [width, rows] = [output[0], output[1] * output[2]];
+        const values = Float32Array.from({ length: width * rows }, (_, i) => (i % width) + ((i * 7919) % 201) - 100);
+        values[2 * width - 1] = NaN;
+        const cellsOf = (row) => Array.from({ length: width }, (_, x) => values[row * width + x] - x);
+        const expected = Array.from({ length: rows }, (_, row) => cellsOf(row).reduce((a, b) => combine(a, b)));
+        t.deepEqual([...kernel.setOutput(output)(input(values, output))], expected, `${reduce} of ${output}`);
+      }
+    }
+  };
+  onEngines(`each ${weight} cell of a row counts once, whatever the row's length`, check, ['cpu', 'cpu-f64']);
+}
 
 onEveryMode('long rows are reduced field by field, with what a row shares', (t, gpu, engine) => {
   // On GL one invocation loops over a row, and llvmpipe limits its loops.

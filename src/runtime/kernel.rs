@@ -8,7 +8,7 @@ use super::{Device, DeviceKind};
 use crate::compiler::analysis::{Fact, params_used_as_integers};
 use crate::compiler::front::{Module, lower};
 use crate::compiler::ir::{Interface, Output, ParamId, Program};
-use crate::compiler::passes::Sweep;
+use crate::compiler::passes::{Sweep, strands};
 use crate::compiler::{InputType, Options, with_deep_stack};
 use crate::engine::{Executable, Once, Phase, element_count, lock};
 use crate::error::{Code, Result};
@@ -30,6 +30,15 @@ pub struct Kernel {
     layouts: Mutex<Vec<Layout>>,
     /// What its calls have printed, until JavaScript takes it.
     pub(super) log: Mutex<Vec<Log>>,
+}
+
+/// How the CPU engine reduces long rows, in place of a sweep that gives each lane a row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LongRows {
+    /// The program does, as `passes::strands` says.
+    InStrands,
+    /// The engine stores a piece of a row, and folds it while it is in cache.
+    InPieces,
 }
 
 pub(super) struct Variant {
@@ -66,9 +75,9 @@ impl Variant {
         Variant { id, inputs, assumptions, source, sweep, has_long_rows, outputs, layout, layout_number, executables }
     }
 
-    /// Whether the engine does what `sweep` would.
-    pub fn reduces_rows(&self) -> bool {
-        self.has_long_rows == Some(true)
+    pub fn long_rows(&self) -> Option<LongRows> {
+        let way = || if strands::suits(&self.source) { LongRows::InStrands } else { LongRows::InPieces };
+        (self.has_long_rows == Some(true)).then(way)
     }
 
     /// What it was compiled to for the kernel's device, if it has been.

@@ -7,7 +7,7 @@ use super::messages::Report;
 use super::{Device, DeviceKind, Texture, Watch};
 use crate::compiler::ir::report::WORDS;
 use crate::compiler::ir::{Interface, Output, Program, Stage};
-use crate::compiler::{optimize, passes, verified, with_deep_stack};
+use crate::compiler::{optimize, passes, with_deep_stack};
 use crate::engine::{Attempt, Call, Destination, Executable, Explanation, Failure, Few, Input, Phase, Uniform, lock};
 use crate::error::{Code, Error, Result};
 use std::sync::Arc;
@@ -98,21 +98,7 @@ impl<'a> Selected<'a> {
                 }
                 _ => optimize(source, options.precision, features)?,
             };
-            let program = match self.variant.sweep {
-                None => program,
-                Some(_) if self.variant.reduces_rows() => {
-                    if device.kind != DeviceKind::Cpu {
-                        return Err(Failure::Unsupported("it was compiled to reduce rows on the CPU".into()));
-                    }
-                    Program { interface: Interface { reduces_rows: true, ..program.interface }, ..program }
-                }
-                Some(sweep) if device.kind == DeviceKind::Reference => sweep.apply(&program),
-                // Each cell's types and roundings are settled by now, so they are what they are with no reduction.
-                Some(sweep) => {
-                    let swept = sweep.apply(&Program { stage: Stage::Typed, ..program });
-                    verified(passes::expand(&passes::simplify(&swept), features))?
-                }
-            };
+            let program = self.with_reduction(program, device, features)?;
             if *may_fall_back && let Some(reason) = device.engine.objection(&program)? {
                 return Err(Failure::Unsupported(reason));
             }
@@ -160,10 +146,10 @@ impl<'a> Selected<'a> {
 
     /// A run that fails, or is repeated on the other engine, has changed nothing.
     pub fn run(&self, inputs: &[Input], targets: &mut [Target], uniforms: &[Uniform], watch: Watch) -> Result<Ran> {
-        match self.variant.sweep {
-            Some(_) if self.variant.reduces_rows() => self.run_by_rows(inputs, targets, uniforms, watch),
-            Some(sweep) => self.run_sweep(sweep, inputs, targets, uniforms, watch),
-            None => self.run_with(self.params, inputs, targets, uniforms, watch),
+        match (self.variant.sweep, self.variant.long_rows()) {
+            (None, _) => self.run_with(self.params, inputs, targets, uniforms, watch),
+            (Some(sweep), None) => self.run_sweep(sweep, inputs, targets, uniforms, watch),
+            (Some(sweep), Some(way)) => self.run_long_rows(sweep.how, way, inputs, targets, uniforms, watch),
         }
     }
 

@@ -1,13 +1,34 @@
-//! Runs a call whose reduction is a sweep. `compiler/passes/sweep.rs` has the idea.
+//! Compiles and runs the reductions that engines do not have. `compiler/passes/sweep.rs` has the idea.
 
+use super::kernel::LongRows;
 use super::selected::{Ran, Selected, Target};
-use super::{Texture, Watch};
-use crate::compiler::ir::{Element, Output};
-use crate::compiler::passes::Sweep;
-use crate::engine::{Input, Uniform};
+use super::{Device, DeviceKind, Texture, Watch};
+use crate::compiler::ir::{Element, Interface, Output, Program, Reduction, Stage};
+use crate::compiler::passes::{self, Sweep, strands};
+use crate::compiler::{Features, verified};
+use crate::engine::{Attempt, Failure, Input, Uniform};
 use crate::error::{Code, Result};
 
 impl Selected<'_> {
+    /// Puts a cell's program, which is ready for `device`, in the loops that its reduction needs.
+    pub(super) fn with_reduction(&self, cell: Program, device: &Device, features: Features) -> Attempt<Program> {
+        let Some(sweep) = self.variant.sweep else { return Ok(cell) };
+        // Each cell's types and roundings are settled by now, so they are what they are with no reduction.
+        let typed = |cell| Program { stage: Stage::Typed, ..cell };
+        let looped = match self.variant.long_rows() {
+            None if device.kind == DeviceKind::Reference => return Ok(sweep.apply(&cell)),
+            None => sweep.apply(&typed(cell)),
+            Some(_) if device.kind != DeviceKind::Cpu => {
+                return Err(Failure::Unsupported("it was compiled to reduce rows on the CPU".into()));
+            }
+            Some(LongRows::InStrands) => strands::apply(sweep.how, &typed(cell)),
+            Some(LongRows::InPieces) => {
+                return Ok(Program { interface: Interface { reduces_rows: true, ..cell.interface }, ..cell });
+            }
+        };
+        Ok(verified(passes::expand(&passes::simplify(&looped), features))?)
+    }
+
     pub(super) fn run_sweep(
         &self,
         sweep: Sweep,
@@ -43,21 +64,31 @@ impl Selected<'_> {
         Ok(ran)
     }
 
-    /// For a program whose engine reduces each row to a double.
-    pub(super) fn run_by_rows(
+    /// Either way the program leaves doubles: one for each row, or one for each strand.
+    pub(super) fn run_long_rows(
         &self,
+        how: Reduction,
+        way: LongRows,
         inputs: &[Input],
         targets: &mut [Target],
         uniforms: &[Uniform],
         watch: Watch,
     ) -> Result<Ran> {
-        let rows = self.result_size().iter().product::<f64>() as usize;
-        let mut outcomes = vec![vec![0.0; rows]; targets.len()];
+        let count = |size: [f64; 3]| size.iter().product::<f64>() as usize;
+        let (rows, strand_size) = (count(self.result_size()), strands::size(self.size()));
+        let (params, length) = match way {
+            LongRows::InPieces => (self.params.to_vec(), rows),
+            LongRows::InStrands => ([&strand_size, &self.params[3..], &self.size()].concat(), count(strand_size)),
+        };
+        let no_memory = |()| Code::Limit.error(format!("there is no memory for {length} outcomes of a reduction"));
+        let outcomes = targets.iter().map(|_| bytemuck::try_zeroed_vec(length).map_err(no_memory));
+        let mut outcomes = outcomes.collect::<Result<Vec<Vec<f64>>>>()?;
         let mut rooms: Vec<Target> =
             outcomes.iter_mut().map(|room| Target::Host(bytemuck::cast_slice_mut(room))).collect();
-        let ran = self.run_with(self.params, inputs, &mut rooms, uniforms, watch)?;
-        for ((result, numbers), target) in self.outputs().iter().zip(&outcomes).zip(targets) {
-            store(result, numbers, target)?;
+        let ran = self.run_with(&params, inputs, &mut rooms, uniforms, watch)?;
+        for ((result, numbers), target) in self.outputs().iter().zip(outcomes).zip(targets) {
+            let totals = if way == LongRows::InStrands { strands::finish(how, &numbers, rows) } else { numbers };
+            store(result, &totals, target)?;
         }
         Ok(ran)
     }

@@ -11,6 +11,7 @@ mod narrow;
 mod promote;
 mod rewrite;
 mod simplify;
+pub mod strands;
 mod sweep;
 mod wide;
 

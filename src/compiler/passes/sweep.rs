@@ -81,10 +81,9 @@ impl Sweep {
             let [width, height, depth] = old_size.map(|param| b.extent(Extent::Param(param)));
             let own = [0, 1, 2].map(|axis| b.apply(Op::Thread(axis), &[]));
             let mut visit = |thread, index, state: Vec<_>| {
-                let mut cell = Cell { map: map.take().expect("the cell is copied once"), thread, old_size };
-                let numbers = b.scope(cell.open_label(Program::ROOT), || cell.block(&old.body));
+                let numbers = cell_at(map.take().expect("the cell is copied once"), thread, old_size);
                 let outcomes = numbers.into_iter().zip(state.chunks(PARTS));
-                outcomes.flat_map(|(number, outcome)| self.take(outcome, b.term(number), index)).collect::<Vec<_>>()
+                outcomes.flat_map(|(number, outcome)| self.take(outcome, number, index)).collect::<Vec<_>>()
             };
             let scalars = old.interface.outputs.iter().flat_map(|output| vec![output.element.scalar(); output.width]);
             let start = |index| scalars.clone().flat_map(|scalar| self.start(scalar, index)).collect();
@@ -113,16 +112,13 @@ impl Sweep {
         })
     }
 
-    /// Gives the parameters that now hold the old size, and the site of the new loops.
     fn change_interface(self, interface: &mut Interface) -> ([ParamId; 3], usize) {
         let (old, one) = ([0, 1, 2].map(|axis| interface.params[axis]), Fact::exactly(1.0));
         let most = most_cells(interface);
         let rows = Fact::whole(1.0, most.min(old[1].hi * old[2].hi));
         let spread = [Fact::whole(old[0].lo.min(most), old[0].hi.min(most)), rows, one];
-        interface.params[..3].copy_from_slice(&self.axis.map_or(spread, |axis| without(old, axis, one)));
         interface.outputs.iter_mut().for_each(|output| *output = self.output(output));
-        interface.sites.push(Site::start_of("reduce", "", 0));
-        (old.map(|fact| interface.add_param(fact)), interface.sites.len() - 1)
+        move_size(interface, self.axis.map_or(spread, |axis| without(old, axis, one)))
     }
 
     /// In a loop, the index is one integer, and the third part is unused.
@@ -160,6 +156,13 @@ impl Sweep {
     }
 }
 
+/// Gives the output a new size. Returns the parameters that now hold the old one, and a site for the new loops.
+pub(super) fn move_size(interface: &mut Interface, size: [Fact; 3]) -> ([ParamId; 3], usize) {
+    let old = [0, 1, 2].map(|axis| std::mem::replace(&mut interface.params[axis], size[axis]));
+    interface.sites.push(Site::start_of("reduce", "", 0));
+    (old.map(|fact| interface.add_param(fact)), interface.sites.len() - 1)
+}
+
 fn most_cells(old: &Interface) -> f64 {
     (MOST_OUTCOMES / old.outputs.iter().map(|output| output.width).sum::<usize>()).max(64) as f64
 }
@@ -175,7 +178,7 @@ fn turns<'b>(end: Term<'b>, first: Term<'b>, step: Term<'b>) -> Term<'b> {
 }
 
 /// A loop from 0 up to `count`, which carries `state`.
-fn counted<'b>(
+pub(super) fn counted<'b>(
     b: &'b Builder,
     site: usize,
     count: Term<'b>,
@@ -196,7 +199,14 @@ fn counted<'b>(
     }))
 }
 
-/// Copies the old program, for the cell at `thread`.
+/// Copies the old program, for the cell at `thread`, and gives that cell's numbers.
+pub(super) fn cell_at<'a>(map: Mapping<'a>, thread: [Term<'a>; 3], old_size: [ParamId; 3]) -> State<'a> {
+    let (b, old) = (map.b, map.old);
+    let mut cell = Cell { map, thread, old_size };
+    let numbers = b.scope(cell.open_label(Program::ROOT), || cell.block(&old.body));
+    numbers.into_iter().map(|number| b.term(number)).collect()
+}
+
 struct Cell<'a> {
     map: Mapping<'a>,
     thread: [Term<'a>; 3],
