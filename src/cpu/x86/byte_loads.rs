@@ -5,7 +5,7 @@
 
 use super::Isa;
 use super::code::Width::*;
-use super::select::{In, Reg, Selector};
+use super::selector::{In, Reg, Selector};
 use crate::compiler::ir::{Element, Op, Scalar};
 use crate::cpu::assembler::{Address, Assembler};
 use iced_x86::Code::*;

@@ -1,7 +1,7 @@
 //! Instruction selection for reads that are more than one plain load.
 
 use super::code::{Arg, Inst, Width::*};
-use super::select::{In, Reg, Selector};
+use super::selector::{In, Reg, Selector};
 use crate::compiler::ir::{Element, Op, Scalar};
 use crate::cpu::assembler::{Address, Assembler};
 use iced_x86::Code::*;

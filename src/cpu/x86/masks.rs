@@ -3,7 +3,7 @@
 //! A mask for doubles uses the low eight bits. Only a comparison's has zeros above them.
 
 use super::code::{Arg, Inst, MASKS, Width::*};
-use super::select::{In, Reg, Selector};
+use super::selector::{In, Reg, Selector};
 use crate::compiler::ir::{Op, Scalar};
 use iced_x86::Code::{self, *};
 use regalloc2::Operand;

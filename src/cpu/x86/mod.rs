@@ -1,19 +1,22 @@
 //! The assembler for x86-64: 256 bits with AVX2, and 512 with AVX-512.
 //!
-//! `select` chooses instructions on virtual registers, `code` holds them for regalloc2, and
-//! `encode` turns them into bytes with iced-x86.
+//! `select`, `arithmetic` and `flags` choose instructions. `selector` builds them on virtual registers,
+//! `code` holds them for regalloc2, and `encode` turns them into bytes with iced-x86.
 //!
 //! Most instructions exist in both sets. They are chosen once, by their AVX2 names, and `wide_forms`
 //! gives AVX-512's. The sets differ in `masks`, which AVX-512 keeps in registers of their own, and
 //! in the ways to move lanes about, in `loads`, `wide_loads` and `byte_loads`.
 
+mod arithmetic;
 mod byte_loads;
 mod code;
 mod encode;
+mod flags;
 mod kept;
 mod loads;
 mod masks;
 mod select;
+mod selector;
 mod wide_forms;
 mod wide_loads;
 
@@ -73,7 +76,7 @@ impl Isa {
 }
 
 pub fn assemble(isa: Isa, program: &Program, lanes: usize, with_listing: bool) -> Result<MachineCode> {
-    let mut selector = select::Selector::new(isa);
+    let mut selector = selector::Selector::new(isa);
     emit(program, lanes, &mut selector);
     encode::encode(&selector.code.finish(), with_listing)
 }
