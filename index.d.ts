@@ -757,8 +757,9 @@ export interface IPipelineSettings {
   signal?: ISignal;
 }
 
-/** Its arguments, and the results of its kernel calls, are handles that only a kernel can read. */
-export type PipelineFunction = (this: { constants: any }, ...args: any[]) => unknown;
+/** An argument of a pipeline's function, or the result of a kernel call in it. Only a kernel can read it. */
+export type IPipelineHandle = any;
+export type PipelineFunction = (this: { constants: any }, ...args: IPipelineHandle[]) => unknown;
 export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
 
 type Contents<Value> = Value extends Texture<infer Inner> ? Inner : Value;
