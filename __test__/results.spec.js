@@ -66,7 +66,7 @@ onEveryMode('a reduction is a number, for each function of a map too', async (t,
   );
   const expected = { result: 18, flipped: 9 };
   t.deepEqual([kernel([1, 9, -3, 2]), await kernel.exec([1, 9, -3, 2])], [expected, expected]);
-  t.throws(() => gpu.createKernel(() => [1, 2], settings)(), { code: 'GPURS_COMPILE', message: /`reduce`/ });
+  t.deepEqual([...gpu.createKernel('function () { return [this.thread.x, -2]; }', settings)()], [3, -2]);
 });
 
 onEngines('a long sum does not drift', (t, gpu) => {
