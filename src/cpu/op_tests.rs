@@ -130,8 +130,8 @@ fn every_operation_agrees_with_the_interpreter() {
         // These give no function of their operands. `operand` and the next test use them.
         Op::Const(_) | Op::Param(..) | Op::Thread(_) | Op::Join | Op::Get(_) | Op::Stopped | Op::LaneIndex => vec![],
         _ if op.buffer().is_some() => vec![],
-        // The first three do not reach an engine. The vectorizer makes the others, for uniform operands and for branches.
-        Op::Math(_) | Op::Rem | Op::Wrap | Op::Splat | Op::Any => vec![],
+        // The first four do not reach an engine. The vectorizer makes the others, for uniform operands and for branches.
+        Op::Math(_) | Op::Rem | Op::Wrap | Op::Unrounded | Op::Splat | Op::Any => vec![],
         // Only GL has these.
         Op::Estimate(_) | Op::Invocation(_) | Op::WorkGroup(_) | Op::LowBits | Op::FromBits => vec![],
         _ => vec![op],

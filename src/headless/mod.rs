@@ -26,7 +26,7 @@ pub use identity::Identity;
 use crate::compiler::ir::{Element, Program, Reduction, Scalar};
 use crate::compiler::shader::{self, Quirks, Target};
 use crate::compiler::{Features, MulAdd, with_deep_stack};
-use crate::engine::{Attempt, Engine, Executable, Failure, Storage, lock};
+use crate::engine::{Attempt, Engine, Executable, Storage, lock};
 use buffers::GlStorage;
 use context::{Api, Context};
 use kernel::GlKernel;
@@ -115,7 +115,7 @@ impl GlEngine {
         let has_doubles =
             program.computed().into_iter().chain(program.params(Program::ROOT).iter().copied()).any(is_double);
         if has_doubles && is_es {
-            return Err(Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into()));
+            return Err(run::lacks_doubles());
         }
         Ok(Target { has_fast_groups: !is_software, max_group_size, samplers, quirks: self.probed(has_doubles)? })
     }

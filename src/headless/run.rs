@@ -5,7 +5,7 @@ use super::context::Context;
 use super::kernel::GlKernel;
 use super::program::Linked;
 use super::slices::Slices;
-use crate::compiler::ir::{BufferId, BufferKind, Constant, Op, Output, Reduction};
+use crate::compiler::ir::{BufferId, BufferKind, Constant, Op, Output, Reduction, Trap};
 use crate::compiler::shader::{Binding, STATUS_LOOPS_CUT, outcome, parts_of};
 use crate::engine::*;
 use crate::error::Result;
@@ -36,6 +36,10 @@ struct Run<'k, 'a, 'd> {
     outcomes: Vec<(usize, Reduction, GlStorage)>,
     /// The work groups that there is scratch memory for.
     most_groups: usize,
+}
+
+pub fn lacks_doubles() -> Failure {
+    Failure::Unsupported("the kernel needs float64, which OpenGL ES lacks".into())
 }
 
 fn out_of_loops() -> Failure {
@@ -228,6 +232,7 @@ impl<'a> Run<'_, 'a, '_> {
                 self.kernel.has_run_out_of_loops.store(true, Ordering::Relaxed);
                 Err(out_of_loops())
             }
+            [status, _] if status == Trap::NeedsDoubles as u32 => Err(lacks_doubles()),
             [status, detail] => Err(trap_error(&self.kernel.program.interface, status, detail as usize).into()),
         }
     }

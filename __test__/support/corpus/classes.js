@@ -225,7 +225,7 @@ module.exports = [
       }
       return [same, kept.turn, older.count, newer.count];
     },
-    on(7),
+    { ...on(7), needsDoubles: true },
     40,
   ],
   [

@@ -36,7 +36,7 @@ module.exports = [
     [
       `a recurrence of ${count} terms`,
       `function () { ${rotation(count, '(v0 * 1001 + v1) % 1000000007')} return v0 % 1000; }`,
-      { ...on(3), needsDoubles: true },
+      { ...on(3), needsDoubles: count > 6 },
     ],
   ]),
   [
@@ -49,6 +49,16 @@ module.exports = [
     { ...on(1), needsDoubles: true },
     50,
   ],
+  ...[1, 2 ** 23 + 1].map((size) => [
+    `a sum of whole numbers of about ${size} keeps its last digit`,
+    function (values) {
+      let total = this.thread.x;
+      for (const value of values) total += value;
+      return total - 4 * values[0];
+    },
+    { ...on(3), needsDoubles: size > 1 },
+    Int32Array.of(size, size, size + 1, size),
+  ]),
   [
     'fround rounds a word up past 32 bits',
     function (words) {

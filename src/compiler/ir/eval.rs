@@ -26,7 +26,7 @@ pub fn eval(op: Op, args: &[Constant]) -> Option<Constant> {
         Op::FromTopBits(scalar) => Constant { scalar, bits: a.bits << low_bits(scalar) },
         Op::LowBits => (a.bits as i32).into(),
         Op::FromBits => Constant { scalar: Scalar::F64, bits: b.bits << 32 | a.bits },
-        Op::Splat | Op::Any | Op::Rarely => a,
+        Op::Splat | Op::Any | Op::Rarely | Op::Unrounded => a,
         Op::MulAdd if a.scalar == Scalar::F32 => {
             Constant::of(a.scalar, (x as f32).mul_add(y as f32, args[2].number() as f32).into())
         }

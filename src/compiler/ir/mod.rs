@@ -215,6 +215,8 @@ pub enum Trap {
     Stopped = 4,
     /// The detail is a site, which has the error.
     Failed = 5,
+    /// A whole number grew too long for float32, on a device with no doubles.
+    NeedsDoubles = 6,
 }
 
 #[derive(Clone, Debug)]

@@ -45,6 +45,8 @@ pub enum Op {
     Math(MathFn),
     /// A GPU's own version of a function, as accurate as its driver makes it.
     Estimate(MathFn),
+    /// A float32 that stands in for a double, on a device with none. The cell stops if it may have lost digits.
+    Unrounded,
 
     /// The bit operators also take floats, as bit patterns.
     And,

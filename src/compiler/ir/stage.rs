@@ -32,6 +32,7 @@ impl Stage {
         let has_javascript_math = matches!(self, Stage::Source | Stage::Typed);
         match op {
             Op::Math(_) | Op::Rem | Op::Wrap => has_javascript_math,
+            Op::Unrounded => self == Stage::Typed,
             Op::Min | Op::Max => has_javascript_math || operand == Some(Scalar::I32),
             Op::Estimate(_) => !self.has_lanes(),
             Op::Fetch(_) => !has_javascript_math,

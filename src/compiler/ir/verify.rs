@@ -149,7 +149,7 @@ impl Verifier<'_> {
             Op::Div | Op::Rem | Op::Lesser | Op::Greater => all(2, float),
             Op::MulAdd => all(3, float),
             Op::Math(function) | Op::Estimate(function) => all(function.arity(), float),
-            Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Nearest => all(1, float),
+            Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Nearest | Op::Unrounded => all(1, float),
             Op::Truncate | Op::Index | Op::Wrap | Op::TopBits => all(1, float),
             Op::And | Op::Or | Op::Xor => all(2, |_| true),
             Op::Not | Op::Splat => all(1, |scalar| !scalar.is_float()),

@@ -2,6 +2,7 @@
 
 use super::map_values;
 use crate::compiler::Features;
+use crate::compiler::analysis::Fact;
 use crate::compiler::ir::*;
 use crate::compiler::math::Math;
 
@@ -26,6 +27,12 @@ pub fn expand(old: &Program, features: Features) -> Program {
             Op::Max => math.max(x, y),
             Op::Wrap => math.wrap_to_int(x),
             Op::Div => math.divide(x, y),
+            Op::Unrounded => {
+                // 2^24 itself is too large, since 2^24 + 1 rounds to it.
+                let may_be_rounded = x.abs().ge(Fact::EXACT_IN_F32) & x.abs().lt(f64::INFINITY);
+                map.b.when(may_be_rounded, || map.b.trap(Trap::NeedsDoubles, map.b.constant(0)));
+                x
+            }
             _ => return None,
         })
     });

@@ -209,6 +209,20 @@ impl<'a> Narrow<'a> {
         self.map.b.apply(def.op, &def.args.iter().map(operand).collect::<Args>())
     }
 
+    /// What a device with no doubles does in their place. Most numbers that could be long never are, so it computes
+    /// in float32, and checks as it runs that the operands still have all their digits. If `total + 1` is reached
+    /// with a total of 2^24, the kernel falls back to the CPU engine.
+    fn on_unrounded(&self, def: &Def) -> Term<'a> {
+        // A long constant is on the same side of a short number, however it is rounded.
+        let is_harmless = |constant: Constant| {
+            def.op.is_comparison() || constant.number() == Constant::of(Scalar::F32, constant.number()).number()
+        };
+        self.on_view(def, |number| match number.is_long && !number.double.constant().is_some_and(is_harmless) {
+            true => number.real.unary(Op::Unrounded),
+            false => number.real,
+        })
+    }
+
     /// The low bits of an integer result, if integer instructions can give them.
     fn integer(&self, def: &Def) -> Option<Term<'a>> {
         let all = |test: fn(Fact) -> bool| def.args.iter().all(|arg| test(self.ranges.fact(*arg)));
@@ -277,7 +291,7 @@ impl<'a> Narrow<'a> {
                 if self.has_doubles || def.op == Op::Rem || !is_long {
                     number
                 } else {
-                    Number { real: in_reals(), ..number }
+                    Number { real: self.on_unrounded(def), ..number }
                 }
             }
             _ => self.with_real(in_reals(), fact),
@@ -331,15 +345,16 @@ impl<'a> Narrow<'a> {
     fn compare(&self, def: &Def) -> Term<'a> {
         let [a, b] = [0, 1].map(|index| self.number(def.args[index]));
         let both = |test: fn(Fact) -> bool| def.args.iter().all(|arg| test(self.ranges.fact(*arg)));
-        let is_exact =
-            if self.has_doubles { both(|fact| fact.kind != Kind::Fraction) } else { both(|fact| fact.is_integer()) };
         match def.op {
             _ if both(|fact| fact.fits(Fact::I32)) => self.on_view(def, |number| number.low),
             Op::Eq if both(|fact| fact.fits(Fact::U32)) => a.low.eq(b.low),
             Op::Lt if both(|fact| fact.fits(Fact::U32)) => a.low.below(b.low),
             Op::Le if both(|fact| fact.fits(Fact::U32)) => !b.low.below(a.low),
-            _ if is_exact && (a.is_long || b.is_long) => self.on_view(def, |number| number.double),
-            _ => self.on_view(def, |number| number.real),
+            _ if !both(|fact| fact.kind != Kind::Fraction) || !(a.is_long || b.is_long) => {
+                self.on_view(def, |number| number.real)
+            }
+            _ if self.has_doubles || both(|fact| fact.is_integer()) => self.on_view(def, |number| number.double),
+            _ => self.on_unrounded(def),
         }
     }
 
