@@ -71,6 +71,8 @@ fn compile(choices: u8, text: &str) -> error::Result<()> {
             .filter(|_| is_converted)
             .unwrap_or_default(),
         reduce: (is_converted && !graphical && text.len().is_multiple_of(2)).then_some(Reduction::Sum),
+        finds_index: false,
+        reduce_axis: None,
         loop_cap: caps_loops.then_some(100.0),
         constants: ["size", "values", "matrix", "on"].map(String::from).into(),
         color_depth: if is_converted { ColorDepth::Sixteen } else { ColorDepth::Eight },

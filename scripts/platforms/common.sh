@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 tools=${GPURS_PEERS:-$(node -p 'os.tmpdir()')/gpurs-peers}
+# shellcheck disable=SC2034 # The other scripts read it.
 built=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 mkdir -p "$tools"
 
