@@ -47,9 +47,9 @@ const MEASURES = {
   },
 
   'An async search of 77 MB uploaded, beside a sync one': () => {
-    const { table, score } = require('../examples/vector-search').createIndex(gpu, floats(50_000 * 384, 3), 384);
+    const { search } = require('../examples/vector-search').createIndex(gpu, floats(50_000 * 384, 3), 384);
     const query = floats(384, 4);
-    return { floor: 0.85, baseline: () => score(table, query), ours: () => score.exec(table, query) };
+    return { floor: 0.85, baseline: () => search.run(query, 10), ours: () => search(query, 10) };
   },
 
   'An async call on 32 MB, beside a copy and a sync call': () => {
