@@ -87,18 +87,34 @@ function isBox(array) {
   return extents.length <= MAX_RANK && fits(array, 0);
 }
 
+/** To look at this many items is no slower than to call `includes`. */
+const SHORT_ROW = 16;
+
 /**
- * V8 knows at once that an array of numbers has no `true`, so this costs only a step for each row.
- * @param {any} part
+ * V8's `includes` knows at once that an array of numbers has no `true`, so this costs only a step for each row.
+ * @param {any[]} row
+ */
+function rowHoldsBooleans(row) {
+  const { includes } = Array.prototype;
+  if (row.length > SHORT_ROW) return includes.call(row, true) || includes.call(row, false);
+  for (let index = 0; index < row.length; index++) if (typeof row[index] === 'boolean') return true;
+  return false;
+}
+
+/**
+ * @param {any[]} array
  * @param {number} depth
  * @returns {boolean}
  */
-function holdsBooleans(part, depth) {
-  if (!Array.isArray(part) || depth > MAX_RANK) return false;
-  const { some, includes } = Array.prototype;
-  return typeof part[0] === 'object'
-    ? some.call(part, (row) => holdsBooleans(row, depth + 1))
-    : includes.call(part, true) || includes.call(part, false);
+function holdsBooleans(array, depth) {
+  if (typeof array[0] !== 'object') return rowHoldsBooleans(array);
+  if (depth === MAX_RANK) return false;
+  for (let index = 0; index < array.length; index++) {
+    const inner = array[index];
+    if (!Array.isArray(inner)) continue;
+    if (typeof inner[0] === 'object' ? holdsBooleans(inner, depth + 1) : rowHoldsBooleans(inner)) return true;
+  }
+  return false;
 }
 
 /**
