@@ -2,13 +2,13 @@
 
 use super::atomics::MAX_LANES;
 use super::cost::{Model, Shape};
-use super::lanes::{Analysis, Layout, Plan};
+use super::lanes::{Analysis, Lanes, Layout, Plan, UNIFORM};
 use super::panels::packed_loops;
 use super::stacking::{by_row, may_stack};
 use super::stencils::{is_stencil, stack_stencil};
 use super::target::Target;
 use super::vectorize::row_shape;
-use crate::compiler::analysis::{LOOP_LIMIT, Ranges, work};
+use crate::compiler::analysis::{Fact, LOOP_LIMIT, Ranges, work};
 use crate::compiler::ir::*;
 use crate::compiler::schedule::{WHOLE_STEPS, WHOLE_VECTORS};
 use std::collections::BTreeSet;
@@ -67,11 +67,13 @@ pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
     let search = Search { interior, size, most_vectors: most_vectors.max(1) };
     let (along_x, registers) = (Analysis::of(program, interior), target.vector_registers());
 
-    // A step that takes most of a row would leave no room for margins.
+    // A step that takes most of a row would leave no room for margins, or be too wide for a later call's rows.
     let (model, half_a_row) = (Model::of(program, &along_x, None, general.lanes, registers), size[0] / 2);
+    let width = program.interface.range(Extent::Param(ParamId::OUTPUT_SIZE[0]));
+    let has_equal_rows = size[1] > 1 && width.single() == Some(size[0] as f64);
+    let room = if has_equal_rows && !may_have_margins(program, &along_x) { size[0] } else { half_a_row };
     // A pipeline's band may have no more cells of a step that gives one for each row.
-    let widest =
-        if packed_loops(program, &along_x, interior).is_empty() { half_a_row } else { half_a_row.min(WHOLE_VECTORS) };
+    let widest = if packed_loops(program, &along_x, interior).is_empty() { room } else { room.min(WHOLE_VECTORS) };
     let single = search.fastest(1, 1..2, widest, |shape| model.cycles_per_vector(shape));
     let may_have_rows = |axis: &usize| general.layout == Layout::Along(0) && size[*axis] > 1;
     let stacked = [1, 2].into_iter().filter(may_have_rows).filter_map(|axis| {
@@ -95,6 +97,24 @@ pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
     let [single, stencil] =
         [single, stencil].map(|found| found.map(|timed| timed.plan).filter(|plan| plan.is_interior));
     Plans { interior: single, stacked: stacked.map(|timed| timed.plan), stencil }
+}
+
+/// Whether an interior step could meet an edge near the ends of a row: it reads an index that may be out of range,
+/// or it compares, clamps or wraps a number that moves along the row.
+fn may_have_margins(program: &Program, along_x: &Analysis) -> bool {
+    let (interface, ranges) = (&program.interface, Ranges::of(program));
+    let moves = |value: &Value| !matches!(along_x.lanes(*value), UNIFORM | Lanes::Varying);
+    let may_be_outside = |(index, extent): (&Value, &Extent)| {
+        moves(index) && !ranges.fact(*index).fits(Fact::whole(0.0, interface.range(*extent).lo - 1.0))
+    };
+    program.computed().into_iter().any(|value| {
+        let def = program.def(value);
+        match def.op {
+            Op::Load(buffer) => def.args.iter().zip(&interface.buffer(buffer).extents).any(may_be_outside),
+            Op::Add | Op::Sub | Op::Neg | Op::Not | Op::Mul | Op::Shl => false,
+            _ => along_x.lanes(value) != Lanes::Varying && def.args.iter().any(moves),
+        }
+    })
 }
 
 #[derive(Clone, Copy)]
