@@ -68,16 +68,23 @@ function measure(call, env = {}, runs = 3) {
   return median(Array.from({ length: runs }, once));
 }
 
+/** A shared machine's speed drifts, so the two sides of a ratio are measured in turns. */
+const medianInTurns = (turns, ratio) => median(Array.from({ length: turns }, ratio));
+
 const { values: options } = parseArgs({ options: { peer: { type: 'string' }, measure: { type: 'string' } } });
 if (options.measure) {
   const [name, ...args] = JSON.parse(options.measure);
   console.log(String(MEASURES[name](...args)));
 } else {
   const report = (title, figure) => console.log(`${title}: ${figure.toFixed(2)}`);
-  const startUp = measure(['startUp', '..', 'gpu'], {}, 9);
-  report('ms from require to a first result, looking for a GPU included', startUp);
-  if (options.peer)
-    report("that over gpu.js's in mode cpu", startUp / measure(['startUp', options.peer, 'cpu'], {}, 9));
+  report('ms from require to a first result, looking for a GPU included', measure(['startUp', '..', 'gpu'], {}, 9));
+  if (options.peer) {
+    const startUp = (library, mode) => measure(['startUp', library, mode], {}, 1);
+    report(
+      "that over gpu.js's in mode cpu",
+      medianInTurns(15, () => startUp('..', 'gpu') / startUp(options.peer, 'cpu')),
+    );
+  }
   report('MB beyond the input and the result, for 64M cells', measure(['extraMemory', 64e6]));
   for (const size of [
     [2560, 1536],
@@ -92,7 +99,9 @@ if (options.measure) {
   report('time for 160M cells over that for 16M', measure(['cells', 160e6]) / measure(['cells', 16e6]));
   for (const name of ['matmul', 'mandelbrot', 'nbody', 'black-scholes']) {
     const on = (GPURS_THREADS) => measure(['workload', name], { GPURS_THREADS }, 1);
-    // In turns, since a shared machine's speed drifts.
-    report(`${name} on one thread over two`, median(Array.from({ length: 5 }, () => on('1') / on('2'))));
+    report(
+      `${name} on one thread over two`,
+      medianInTurns(5, () => on('1') / on('2')),
+    );
   }
 }

@@ -7,7 +7,6 @@ const { Slot } = require('../data/slot');
 const { describeStructure } = require('../data/structure');
 const { Texture, readSlot, refill } = require('../data/texture');
 const { countArguments, isPicture } = require('./call');
-const { devExecutor } = require('./dev-executor');
 const { nativeExecutor } = require('./native-executor');
 const { Picture } = require('./picture');
 const { planOf } = require('./plan');
@@ -50,8 +49,11 @@ const INTO = {
 /** @param {unknown} type */
 const holdsVectors = (type) => typeof type === 'string' && /^Array[1-3]D\(\d+\)$/.test(type);
 
-/** @param {import('./program').Contract} contract */
-const executorFor = (contract) => (contract.runsAsJavaScript ? devExecutor : nativeExecutor);
+/**
+ * Most programs never use `dev` mode, so its files are loaded only when one does.
+ * @param {import('./program').Contract} contract
+ */
+const executorFor = (contract) => (contract.runsAsJavaScript ? require('./dev-executor').devExecutor : nativeExecutor);
 
 class Runner {
   queue = new Queue();
