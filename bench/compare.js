@@ -1,6 +1,6 @@
 'use strict';
 // Times the suites' workloads beside the peers, each engine in a process of its own, and checks every result.
-//   npm run bench -- [--suites kernels,programs,shapes] [--engines cpu,ispc] [--only name,name] [--chart FILE.svg]
+//   npm run bench -- [--suites kernels,programs,shapes] [--engines cpu,ispc] [--only name,name] [--rounds N] [--chart FILE.svg]
 // A time is the median for a call as a user sees it: arguments in, result out. bench/peers/install.sh installs the peers.
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -66,15 +66,22 @@ function isAvailable(name) {
   return isThere;
 }
 
+/** A busy neighbour can halve a shared machine's speed for seconds. So the engines take turns, and each keeps its best round. */
+function timeInRounds(engines, suite, name, rounds) {
+  const best = Object.fromEntries(engines.map((engine) => [engine, timeInChild(engine, suite, name)]));
+  for (let round = 1; round < rounds; round++)
+    for (const engine of engines.filter((engine) => best[engine]))
+      best[engine] = Math.min(best[engine], timeInChild(engine, suite, name) ?? Infinity);
+  return best;
+}
+
 /** Prints a suite's times and ratios, and gives its panels for the chart. */
-function compare(suite, { engines: wanted, only }) {
+function compare(suite, { engines: wanted, only, rounds = 1 }) {
   const names = Object.keys(require(`./suites/${suite}`)).filter((name) => only?.split(',').includes(name) ?? true);
   if (names.length === 0) return [];
   const usual = Object.keys(ENGINES).filter((engine) => SUITES[suite].flat(2).includes(engine));
   const engines = (wanted?.split(',') ?? usual).filter(isAvailable);
-  const rows = names.map((name) =>
-    Object.fromEntries(engines.map((engine) => [engine, timeInChild(engine, suite, name)])),
-  );
+  const rows = names.map((name) => timeInRounds(engines, suite, name, Number(rounds)));
 
   const rounded = (row) =>
     Object.fromEntries(
@@ -99,7 +106,7 @@ function compare(suite, { engines: wanted, only }) {
 
 const text = { type: 'string' };
 const { values: options } = parseArgs({
-  options: { suites: text, engines: text, only: text, chart: text, child: text },
+  options: { suites: text, engines: text, only: text, rounds: text, chart: text, child: text },
 });
 if (options.child) {
   // gpu.js's threads would keep the process alive.

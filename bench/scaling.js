@@ -41,6 +41,19 @@ const MEASURES = {
     return medianMs(jobOf('kernels', name).call);
   },
 
+  /** The ms of a small call that reads a number under an outer name, which is either assigned to or not. */
+  outerName(isAssigned) {
+    const fixed = 2.5;
+    let changing = 2.5;
+    const [readsFixed, readsChanging] = [() => fixed, () => changing];
+    const gpu = new (require('..').GPU)({ device: 'cpu' });
+    const kernel = gpu.createKernel(isAssigned ? readsChanging : readsFixed, { output: [64] });
+    const thousandCalls = () => {
+      for (let turn = 0; turn < 1000; turn++, changing++) kernel();
+    };
+    return medianMs(thousandCalls) / 1000;
+  },
+
   /** How much longer the first call takes than a later one. */
   firstCall(name) {
     const { call } = jobOf('programs', name);
@@ -76,7 +89,7 @@ if (options.measure) {
   const [name, ...args] = JSON.parse(options.measure);
   console.log(String(MEASURES[name](...args)));
 } else {
-  const report = (title, figure) => console.log(`${title}: ${figure.toFixed(2)}`);
+  const report = (title, figure) => console.log(`${title}: ${figure.toPrecision(2)}`);
   report('ms from require to a first result, looking for a GPU included', measure(['startUp', '..', 'gpu'], {}, 9));
   if (options.peer) {
     const startUp = (library, mode) => measure(['startUp', library, mode], {}, 1);
@@ -96,6 +109,8 @@ if (options.measure) {
     );
   const firstCalls = Object.keys(require('./suites/programs')).map((name) => measure(['firstCall', name]));
   report("most ms by which a program's first call is slower than a later one", Math.max(...firstCalls));
+  report('ms for a call that reads an outer const', measure(['outerName', false]));
+  report('ms for a call that reads an outer let', measure(['outerName', true]));
   report('time for 160M cells over that for 16M', measure(['cells', 160e6]) / measure(['cells', 16e6]));
   for (const name of ['matmul', 'mandelbrot', 'nbody', 'black-scholes']) {
     const on = (GPURS_THREADS) => measure(['workload', name], { GPURS_THREADS }, 1);
