@@ -96,8 +96,9 @@ const SHORT_ROW = 16;
  */
 function rowHoldsBooleans(row) {
   const { includes } = Array.prototype;
-  if (row.length > SHORT_ROW) return includes.call(row, true) || includes.call(row, false);
-  for (let index = 0; index < row.length; index++) if (typeof row[index] === 'boolean') return true;
+  const { length } = row;
+  if (length > SHORT_ROW) return includes.call(row, true) || includes.call(row, false);
+  for (let index = 0; index < length; index++) if (typeof row[index] === 'boolean') return true;
   return false;
 }
 
@@ -109,7 +110,9 @@ function rowHoldsBooleans(row) {
 function holdsBooleans(array, depth) {
   if (typeof array[0] !== 'object') return rowHoldsBooleans(array);
   if (depth === MAX_RANK) return false;
-  for (let index = 0; index < array.length; index++) {
+  // The length is read once, since a getter may make the array longer each time it runs.
+  const { length } = array;
+  for (let index = 0; index < length; index++) {
     const inner = array[index];
     if (!Array.isArray(inner)) continue;
     if (typeof inner[0] === 'object' ? holdsBooleans(inner, depth + 1) : rowHoldsBooleans(inner)) return true;
