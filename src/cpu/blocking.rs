@@ -24,8 +24,8 @@ pub fn block_length(panel_bytes_per_iteration: usize, element_bytes: usize) -> u
     (BLOCK_BYTES / panel_bytes_per_iteration).max(1).next_multiple_of(FEWEST_BYTES_OF_ROW / element_bytes)
 }
 
-pub fn block_loops(old: &Program, plan: Plan) -> Option<Program> {
-    let loops = packed_loops(old, &Analysis::of(old, plan), plan);
+pub fn block_loops(old: &Program, analysis: &Analysis, plan: Plan) -> Option<Program> {
+    let loops = packed_loops(old, analysis, plan);
     (!loops.is_empty()).then(|| rebuild(old, |map| Blocking { map, loops: &loops }.block(&old.body)))
 }
 

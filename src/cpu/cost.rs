@@ -8,7 +8,6 @@
 use super::division::has_faster_form;
 use super::lanes::{Analysis, Lanes, UNIFORM};
 use super::tuning::likely_repeats;
-use crate::compiler::analysis::Ranges;
 use crate::compiler::ir::*;
 
 const ARITHMETIC_PER_CYCLE: f64 = 2.0;
@@ -108,7 +107,6 @@ impl Model {
             along_x,
             by_row,
             vector_lanes: vector_lanes as f64,
-            ranges: Ranges::of(program),
             ready: vec![[0.0, f64::NEG_INFINITY]; program.defs.len()],
             regions: Vec::new(),
         };
@@ -127,7 +125,6 @@ struct Survey<'a> {
     along_x: &'a Analysis,
     by_row: Option<&'a Analysis>,
     vector_lanes: f64,
-    ranges: Ranges,
     /// By value: the cycles until it is ready, from the start of its region and from its loop's variables.
     ready: Vec<[f64; 2]>,
     regions: Vec<Region>,
@@ -167,7 +164,7 @@ impl<'a> Survey<'a> {
         region.held = self.held(&uses);
         self.regions.push(region);
         for inner in loops {
-            self.region(&inner.body, Some(inner), repeats * likely_repeats(&self.ranges, inner));
+            self.region(&inner.body, Some(inner), repeats * likely_repeats(&self.along_x.ranges, inner));
         }
     }
 

@@ -9,7 +9,7 @@ use super::storage::{HostStorage, prefer_huge_pages};
 use super::target::{Target, Translation};
 use super::tuning::Plans;
 use super::{delivery, sharing, tuning, vectorize};
-use crate::compiler::analysis::{Footprints, WorstCase};
+use crate::compiler::analysis::{Footprints, Ranges, WorstCase};
 use crate::compiler::ir::{AtomicOp, BufferId, BufferKind, Def, Interface, Op, Program};
 use crate::compiler::with_deep_stack;
 use crate::engine::*;
@@ -17,6 +17,7 @@ use crate::error::Result;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicI32;
 
@@ -64,10 +65,10 @@ pub struct CpuKernel {
 
 impl CpuKernel {
     pub fn new(program: Program, target: &Target) -> Self {
-        let vector_lanes = target.vector_lanes();
-        let layout = tuning::layout(&program, vector_lanes);
+        let (vector_lanes, ranges) = (target.vector_lanes(), Rc::new(Ranges::of(&program)));
+        let layout = tuning::layout(&program, &ranges, vector_lanes);
         let general = Plan { layout, lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
-        let Plans { interior, stacked, stencil } = tuning::plans(&program, general, target);
+        let Plans { interior, stacked, stencil } = tuning::plans(&program, &ranges, general, target);
         let stacked_general = stacked.map(|plan| Plan { lanes: vector_lanes, is_interior: false, ..plan });
         let outputs = &program.interface.outputs;
         let uses_scratch = !outputs.iter().all(delivery::is_stored_in_place);
@@ -78,8 +79,8 @@ impl CpuKernel {
             target: target.clone(),
             runs_here: target.runs_here(),
             may_trap: program.body.may_trap(),
-            cost: tuning::cost(&program),
-            most_work: WorstCase::of(&program).work,
+            cost: tuning::cost(&program, &ranges),
+            most_work: WorstCase::with_ranges(&program, &ranges).work,
             private: tuning::private_buffers(&program),
             shared: program.interface.shared_buffers().map(|id| (id, atomics::only_blind_op(&program, id))).collect(),
             uses_scratch,

@@ -2,6 +2,7 @@
 
 use crate::compiler::analysis::{Ranges, feeding};
 use crate::compiler::ir::*;
+use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lanes {
@@ -38,6 +39,8 @@ pub struct Plan {
 }
 
 pub struct Analysis {
+    /// They take longer to find than the lanes do, and no plan changes them. So all analyses of a program share them.
+    pub ranges: Rc<Ranges>,
     lanes: Vec<Option<Lanes>>,
     /// Labels that the lanes of a step may reach at different times.
     divergent: Vec<bool>,
@@ -49,6 +52,10 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn of(program: &Program, plan: Plan) -> Analysis {
+        Analysis::with_ranges(program, &Rc::new(Ranges::of(program)), plan)
+    }
+
+    pub fn with_ranges(program: &Program, ranges: &Rc<Ranges>, plan: Plan) -> Analysis {
         let computed = program.computed();
         let indices = computed
             .iter()
@@ -58,10 +65,10 @@ impl Analysis {
         let mut walk = Walk {
             program,
             plan,
-            ranges: Ranges::of(program),
             feeds_index: feeding(program, indices.collect(), |value| program.def(value).op.buffer().is_none()),
             from_join: program.defs.iter().map(|def| def.op == Op::Join).collect(),
             found: Analysis {
+                ranges: ranges.clone(),
                 lanes: program.defs.iter().map(|def| def.op.constant().map(|_| UNIFORM)).collect(),
                 divergent: vec![false; program.labels.len()],
                 leaky: vec![false; program.labels.len()],
@@ -111,7 +118,6 @@ enum Open {
 struct Walk<'a> {
     program: &'a Program,
     plan: Plan,
-    ranges: Ranges,
     feeds_index: Vec<bool>,
     /// Values that depend on a loop's variable, or on a branch.
     from_join: Vec<bool>,
@@ -223,7 +229,7 @@ impl Walk<'_> {
     /// What holds away from edges. `vectorize` emits the check for each of these.
     fn assumed(&self, value: Value, def: &Def, [a, b, c, _]: [i32; 4]) -> Option<i32> {
         let for_index = self.feeds_index[value.index()];
-        let second = def.args.get(1).map(|arg| self.ranges.fact(*arg))?;
+        let second = def.args.get(1).map(|arg| self.found.ranges.fact(*arg))?;
         // Most steps must fit within one period.
         let is_long =
             |period: f64| for_index && a > 0 && b == 0 && period >= 4.0 * f64::from(a) * self.plan.lanes as f64;

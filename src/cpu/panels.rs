@@ -62,7 +62,7 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
     if !program.body.any(&Stmt::is_users_loop) {
         return FxHashMap::default();
     }
-    let (ranges, by_row) = (Ranges::of(program), (plan.rows > 1).then(|| by_row(program, plan.stack_axis)));
+    let (ranges, by_row) = (&*analysis.ranges, (plan.rows > 1).then(|| by_row(program, analysis, plan.stack_axis)));
     let (mut found, mut nested) = (Vec::new(), FxHashSet::default());
     program.body.visit(&mut |stmt| {
         let Stmt::Loop(each) = stmt else { return };
@@ -74,8 +74,8 @@ pub fn packed_loops(program: &Program, analysis: &Analysis, plan: Plan) -> FxHas
         if each.body.any(&Stmt::is_users_loop) {
             return;
         }
-        let Some((mut packed, rest)) = counted(program, analysis, &ranges, each) else { return };
-        let slopes = Slopes { program, analysis, ranges: &ranges, packed: &packed };
+        let Some((mut packed, rest)) = counted(program, analysis, ranges, each) else { return };
+        let slopes = Slopes { program, analysis, ranges, packed: &packed };
         let defined = |stmt: &Stmt| if let Stmt::Let(value) = stmt { Some(*value) } else { None };
         let gains = |load: Value| {
             let Some(Slope { by_iteration, by_lane }) = slopes.of_load(load) else { return false };
@@ -126,8 +126,8 @@ fn make_room(program: &Program, plan: Plan, loops: &mut [(Label, PackedLoop)]) {
 }
 
 /// The size of the area that a body needs for its panels.
-pub fn area_bytes(program: &Program, plan: Plan) -> usize {
-    let loops = packed_loops(program, &Analysis::of(program, plan), plan);
+pub fn area_bytes(program: &Program, analysis: &Analysis, plan: Plan) -> usize {
+    let loops = packed_loops(program, analysis, plan);
     loops.values().map(|packed| packed.room.end).max().unwrap_or(0)
 }
 

@@ -8,8 +8,9 @@ use crate::compiler::ir::*;
 use crate::compiler::passes::{Mapping, Rewrite, rebuild};
 
 /// How the program depends on an axis is how it would differ between lanes along it.
-pub fn by_row(program: &Program, axis: usize) -> Analysis {
-    Analysis::of(program, Plan { layout: Layout::Along(axis), lanes: 1, rows: 1, stack_axis: 1, is_interior: false })
+pub fn by_row(program: &Program, along_x: &Analysis, axis: usize) -> Analysis {
+    let plan = Plan { layout: Layout::Along(axis), lanes: 1, rows: 1, stack_axis: 1, is_interior: false };
+    Analysis::with_ranges(program, &along_x.ranges, plan)
 }
 
 /// Whether a loop has reads that the rows would share. The rows must also all take the same branches.
@@ -32,10 +33,11 @@ pub fn may_stack(program: &Program, along_x: &Analysis, by_row: &Analysis) -> bo
 }
 
 /// The program for the plan's rows, from the thread's own on. It has the outputs once for each, row by row.
-pub fn stack_rows(old: &Program, Plan { rows, stack_axis: axis, .. }: Plan) -> Program {
+pub fn stack_rows(old: &Program, along_x: &Analysis, Plan { rows, stack_axis: axis, .. }: Plan) -> Program {
     rebuild(old, |map| {
         map.b.edit_interface(|interface| interface.outputs = interface.outputs.repeat(rows));
-        Stack { map, by_row: by_row(old, axis), axis, rows, copies: vec![Vec::new(); old.defs.len()] }.block(&old.body);
+        let by_row = by_row(old, along_x, axis);
+        Stack { map, by_row, axis, rows, copies: vec![Vec::new(); old.defs.len()] }.block(&old.body);
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::blocking::block_loops;
 use super::cranelift;
-use super::lanes::Plan;
+use super::lanes::{Analysis, Plan};
 use super::legalize::legalize;
 use super::memory::MachineCode;
 use super::panels::area_bytes;
@@ -110,17 +110,21 @@ impl Target {
     }
 
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<Translation> {
+        let analysis = Analysis::of(program, plan);
         let reshaped = match plan.rows {
-            1 => block_loops(program, plan),
+            1 => block_loops(program, &analysis, plan),
             _ if is_stencil(program) => Some(stack_stencil(program, plan)),
-            _ => Some(stack_rows(program, plan)),
+            _ => Some(stack_rows(program, &analysis, plan)),
         };
-        let program = reshaped.as_ref().unwrap_or(program);
-        let lane_ir = verified(legalize(&vectorize(program, plan, self.mul_add() == MulAdd::Fused)))?;
+        let (program, analysis) = match &reshaped {
+            Some(reshaped) => (reshaped, Analysis::of(reshaped, plan)),
+            None => (program, analysis),
+        };
+        let lane_ir = verified(legalize(&vectorize(program, &analysis, plan, self.mul_add() == MulAdd::Fused)))?;
         let code = match self {
             Target::X86(isa) => x86::assemble(*isa, &lane_ir, plan.lanes, with_listing),
             Target::Cranelift(isa) => cranelift::assemble(isa, &lane_ir, plan.lanes, with_listing),
         };
-        Ok(Translation { lane_ir, code: code?, panel_bytes: area_bytes(program, plan) })
+        Ok(Translation { lane_ir, code: code?, panel_bytes: area_bytes(program, &analysis, plan) })
     }
 }

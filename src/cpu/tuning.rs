@@ -13,6 +13,7 @@ use crate::compiler::ir::*;
 use crate::compiler::schedule::{WHOLE_STEPS, WHOLE_VECTORS};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// A body has a copy of the program's operations for each vector of its step. More would be slow to compile.
 const MOST_OPERATIONS: usize = 4000;
@@ -25,7 +26,7 @@ const STENCIL_SHARE: usize = 4;
 /// They divide a band of a pipeline.
 const STENCIL_HEIGHTS: [usize; 2] = [WHOLE_STEPS / 2, WHOLE_STEPS];
 
-pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
+pub fn layout(program: &Program, ranges: &Rc<Ranges>, vector_lanes: usize) -> Layout {
     let size = program.interface.largest_output();
     // Pixels are stored with their rows reversed, so a step cannot span rows.
     if program.interface.outputs.iter().any(|output| output.pixels) {
@@ -35,9 +36,9 @@ pub fn layout(program: &Program, vector_lanes: usize) -> Layout {
     let rows: f64 = size[axis + 1..].iter().product();
     // Stacked rows waste some lanes, but a flat step would gather what they share.
     let stacks = || {
-        let along_x =
-            Plan { layout: Layout::Along(0), lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
-        axis == 0 && size[1] > 1.0 && may_stack(program, &Analysis::of(program, along_x), &by_row(program, 1))
+        let plan = Plan { layout: Layout::Along(0), lanes: vector_lanes, rows: 1, stack_axis: 1, is_interior: false };
+        let along_x = Analysis::with_ranges(program, ranges, plan);
+        axis == 0 && size[1] > 1.0 && may_stack(program, &along_x, &by_row(program, &along_x, 1))
     };
     if 2.0 * size[axis] <= vector_lanes as f64 && rows >= vector_lanes as f64 && !stacks() {
         Layout::Flat
@@ -55,7 +56,7 @@ pub struct Plans {
     pub stencil: Option<Plan>,
 }
 
-pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
+pub fn plans(program: &Program, ranges: &Rc<Ranges>, general: Plan, target: &Target) -> Plans {
     let size = row_shape(general.layout, program.interface.largest_output(), 1.0).map(|extent| extent as usize);
     let interior = Plan { is_interior: size[0] >= general.lanes, ..general };
     if !interior.is_interior && size[1] * size[2] == 1 {
@@ -65,7 +66,7 @@ pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
     let most_vectors =
         (MOST_OPERATIONS / program.computed().len().max(1)).min(MOST_PRIVATE_BYTES / private_bytes.max(1));
     let search = Search { interior, size, most_vectors: most_vectors.max(1) };
-    let (along_x, registers) = (Analysis::of(program, interior), target.vector_registers());
+    let (along_x, registers) = (Analysis::with_ranges(program, ranges, interior), target.vector_registers());
 
     // A step that takes most of a row would leave no room for margins, or be too wide for a later call's rows.
     let (model, half_a_row) = (Model::of(program, &along_x, None, general.lanes, registers), size[0] / 2);
@@ -77,7 +78,7 @@ pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
     let single = search.fastest(1, 1..2, widest, |shape| model.cycles_per_vector(shape));
     let may_have_rows = |axis: &usize| general.layout == Layout::Along(0) && size[*axis] > 1;
     let stacked = [1, 2].into_iter().filter(may_have_rows).filter_map(|axis| {
-        let by_row = Some(by_row(program, axis)).filter(|by_row| may_stack(program, &along_x, by_row))?;
+        let by_row = Some(by_row(program, &along_x, axis)).filter(|by_row| may_stack(program, &along_x, by_row))?;
         let model = Model::of(program, &along_x, Some(&by_row), general.lanes, registers);
         search.fastest(axis, 2..size[axis].min(registers) + 1, size[0], |shape| model.cycles_per_vector(shape))
     });
@@ -102,7 +103,7 @@ pub fn plans(program: &Program, general: Plan, target: &Target) -> Plans {
 /// Whether an interior step could meet an edge near the ends of a row: it reads an index that may be out of range,
 /// or it compares, clamps or wraps a number that moves along the row.
 fn may_have_margins(program: &Program, along_x: &Analysis) -> bool {
-    let (interface, ranges) = (&program.interface, Ranges::of(program));
+    let (interface, ranges) = (&program.interface, &along_x.ranges);
     let moves = |value: &Value| !matches!(along_x.lanes(*value), UNIFORM | Lanes::Varying);
     let may_be_outside = |(index, extent): (&Value, &Extent)| {
         moves(index) && !ranges.fact(*index).fits(Fact::whole(0.0, interface.range(*extent).lo - 1.0))
@@ -182,7 +183,6 @@ pub fn likely_repeats(ranges: &Ranges, each: &Loop) -> f64 {
 }
 
 /// The likely work of one cell.
-pub fn cost(program: &Program) -> f64 {
-    let ranges = Ranges::of(program);
-    1.0 + work(program, &program.body, &mut |each, once| once * likely_repeats(&ranges, each))
+pub fn cost(program: &Program, ranges: &Ranges) -> f64 {
+    1.0 + work(program, &program.body, &mut |each, once| once * likely_repeats(ranges, each))
 }

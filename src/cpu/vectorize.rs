@@ -37,8 +37,8 @@ pub fn row_shape<T: Copy + std::ops::Mul<Output = T>>(layout: Layout, [x, y, z]:
     }
 }
 
-pub fn vectorize(old: &Program, plan: Plan, has_mul_add: bool) -> Program {
-    let (analysis, worst) = (&Analysis::of(old, plan), &WorstCase::of(old));
+pub fn vectorize(old: &Program, analysis: &Analysis, plan: Plan, has_mul_add: bool) -> Program {
+    let worst = &WorstCase::with_ranges(old, &analysis.ranges);
     let program = rebuild(old, |map| {
         let b = map.b;
         b.set_stage(Stage::Lanes(plan.lanes));

@@ -34,7 +34,11 @@ pub struct WorstCase {
 impl WorstCase {
     /// `program` is in machine types.
     pub fn of(program: &Program) -> Self {
-        let (ranges, mut long_loops) = (Ranges::of(program), FxHashSet::default());
+        WorstCase::with_ranges(program, &Ranges::of(program))
+    }
+
+    pub fn with_ranges(program: &Program, ranges: &Ranges) -> Self {
+        let mut long_loops = FxHashSet::default();
         let work = work(program, &program.body, &mut |each, once| {
             let most = if each.site.is_some() { f64::INFINITY } else { LIBRARY_REPEATS };
             let total = once * ranges.repeats(each).map_or(most, |repeats| most.min(repeats.most + 1.0));
