@@ -138,11 +138,13 @@ impl Slots {
 pub fn create_slot(env: &Env, owner: Object, group: u32, is_brief: bool) -> Result<u32> {
     clean_up_later(env)?;
     with_slots(|table| {
+        // V8 may collect garbage when it is told. That must come before `collect`, whose look at each
+        // owner keeps it alive until this call returns.
+        table.report(env);
         // A collection visits every slot, so with many of them it must come less often.
         if table.growth > LEAST_BETWEEN_COLLECTIONS.max((table.slots.len() - table.free.len()) * SLOT_BYTES) {
             table.collect(env);
         }
-        table.report(env);
         let mut reference = null_mut();
         // SAFETY: `owner` is a live object, and a count of 0 makes the reference weak.
         check_status!(unsafe { sys::napi_create_reference(env.raw(), owner.raw(), 0, &mut reference) })?;
