@@ -1,5 +1,6 @@
 //! Makes the copies that `panels` plans. Generated code fills in a `Request`, and calls `pack`.
 
+mod ahead;
 #[cfg(target_arch = "x86_64")]
 mod avx;
 
@@ -7,6 +8,7 @@ use super::storage::HostStorage;
 use crate::compiler::ir::Element;
 use crate::engine::Few;
 use crate::error::Result;
+use ahead::{Ahead, Columns};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
 
@@ -90,6 +92,8 @@ unsafe fn read_word(element: Element, place: *mut u8, word: usize) -> u32 {
 pub struct Packer {
     request: Request,
     buffers: Few<(*const u8, Element)>,
+    /// For each buffer.
+    columns: Vec<Columns>,
     area: HostStorage,
     /// The panels that the area has now. No input changes during a run, so they stay good.
     held: Vec<Request>,
@@ -101,6 +105,7 @@ impl Packer {
     pub fn new(buffers: Few<(*const u8, Element)>, area_bytes: usize) -> Result<Box<Self>> {
         Ok(Box::new(Packer {
             request: Request::default(),
+            columns: vec![Columns::NONE; buffers.len()],
             buffers,
             area: HostStorage::new(area_bytes)?,
             held: Vec::new(),
@@ -145,9 +150,11 @@ impl Packer {
         let fetches_ahead = std::mem::take(&mut self.fetched_bytes) == 0;
 
         let panel = &mut bytemuck::cast_slice_mut(self.area.bytes_mut())[words];
-        // SAFETY: the caller vouches for the buffer.
         let done = if request.is_inside() {
-            unsafe { copy_by_vectors(&request, source, element, panel, fetches_ahead) }
+            let columns = &mut self.columns[request.buffer as usize];
+            let ahead = if fetches_ahead { columns.ahead_of(&request, element.size()) } else { Ahead::Nothing };
+            // SAFETY: the caller vouches for the buffer.
+            unsafe { copy_by_vectors(&request, source, element, panel, ahead) }
         } else {
             0
         };
@@ -176,12 +183,12 @@ unsafe fn copy_by_vectors(
     source: *const u8,
     element: Element,
     panel: &mut [u32],
-    fetches_ahead: bool,
+    ahead: Ahead,
 ) -> usize {
     #[cfg(target_arch = "x86_64")]
     if request.lanes.is_multiple_of(8) && is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has AVX2, and the caller vouches for the elements.
-        return unsafe { avx::copy(request, source, element, panel, fetches_ahead) };
+        return unsafe { avx::copy(request, source, element, panel, ahead) };
     }
     0
 }

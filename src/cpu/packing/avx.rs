@@ -1,6 +1,6 @@
 //! Packs a panel eight lanes at a time.
 
-use super::Request;
+use super::{Ahead, Request};
 use crate::compiler::ir::Element;
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -10,25 +10,19 @@ use std::arch::x86_64::*;
 /// # Safety
 /// Every element that `request` names must lie in `source`.
 #[target_feature(enable = "avx2")]
-pub unsafe fn copy(
-    request: &Request,
-    source: *const u8,
-    element: Element,
-    panel: &mut [u32],
-    fetches_ahead: bool,
-) -> usize {
+pub unsafe fn copy(request: &Request, source: *const u8, element: Element, panel: &mut [u32], ahead: Ahead) -> usize {
     let panel = bytemuck::cast_slice_mut(panel);
     let first = source.wrapping_add(request.offset as usize * element.size());
     // SAFETY: passed on to the caller.
     unsafe {
         match (request.by_lane, request.by_iteration, element) {
             (1, _, _) if element.size() >= 4 => copy_rows(request, first, element.size(), panel),
-            (_, 1, Element::I8) => transpose::<1, true>(request, first, panel, fetches_ahead),
-            (_, 1, Element::U8) => transpose::<1, false>(request, first, panel, fetches_ahead),
-            (_, 1, Element::I16) => transpose::<2, true>(request, first, panel, fetches_ahead),
-            (_, 1, Element::U16) => transpose::<2, false>(request, first, panel, fetches_ahead),
-            (_, 1, Element::F64) => transpose::<8, false>(request, first, panel, fetches_ahead),
-            (_, 1, _) => transpose::<4, false>(request, first, panel, fetches_ahead),
+            (_, 1, Element::I8) => transpose::<1, true>(request, first, panel, ahead),
+            (_, 1, Element::U8) => transpose::<1, false>(request, first, panel, ahead),
+            (_, 1, Element::I16) => transpose::<2, true>(request, first, panel, ahead),
+            (_, 1, Element::U16) => transpose::<2, false>(request, first, panel, ahead),
+            (_, 1, Element::F64) => transpose::<8, false>(request, first, panel, ahead),
+            (_, 1, _) => transpose::<4, false>(request, first, panel, ahead),
             _ => 0,
         }
     }
@@ -107,32 +101,30 @@ unsafe fn transpose<const SIZE: usize, const IS_SIGNED: bool>(
     request: &Request,
     first: *const u8,
     panel: &mut [__m256],
-    fetches_ahead: bool,
+    ahead: Ahead,
 ) -> usize {
     /// This many bytes of each row at a time, so that their part of the panel stays in the first cache.
     const RUN: usize = 128;
-    /// In bytes. What is fetched further ahead would leave the second cache again before its use.
-    const FURTHEST: usize = 256 << 10;
     let (groups, pitch) = (request.lanes as usize / 8, request.by_lane as isize * SIZE as isize);
-    let (per_group, next_step) = (SIZE.div_ceil(4), request.lanes as isize * pitch);
-    let ahead = if !fetches_ahead {
-        0
-    } else if next_step.unsigned_abs() <= FURTHEST {
-        next_step
-    } else {
-        4 * RUN as isize
-    };
+    let per_group = SIZE.div_ceil(4);
     let (bytes, per_iteration) = (request.iterations as usize * SIZE / 16 * 16, groups * per_group);
     for run in (0..bytes).step_by(RUN) {
         for group in 0..groups {
             let mut from = first.wrapping_offset(8 * group as isize * pitch).wrapping_add(run);
-            let mut later = from.wrapping_offset(ahead);
+            let (mut later, to_next_lines) = match ahead {
+                Ahead::Nothing => (from, 0),
+                Ahead::Shifted(distance) => (from.wrapping_offset(distance), pitch),
+                Ahead::InOrder(distance) => {
+                    let fetched = 8 * (run * groups + group * RUN.min(bytes - run));
+                    (first.wrapping_offset(distance).wrapping_add(fetched), RUN as isize)
+                }
+            };
             let mut to = run / SIZE * per_iteration + group * per_group;
             for _ in 0..RUN.min(bytes - run) / 16 {
-                // A run has two lines in each of eight rows, and each piece of it fetches for one row.
+                // A piece is 16 bytes of each of eight rows, so it fetches two lines.
                 _mm_prefetch::<_MM_HINT_T1>(later.cast());
                 _mm_prefetch::<_MM_HINT_T1>(later.wrapping_add(RUN / 2).cast());
-                later = later.wrapping_offset(pitch);
+                later = later.wrapping_offset(to_next_lines);
                 // SAFETY: these are some iterations of eight lanes of the request.
                 let rows = unsafe { load_rows(from, pitch) };
                 let piece = &mut panel[to..][..(16 / SIZE - 1) * per_iteration + per_group];
