@@ -7,6 +7,7 @@
 
 use super::division::has_faster_form;
 use super::lanes::{Analysis, Lanes, UNIFORM};
+use super::target::Target;
 use super::tuning::likely_repeats;
 use crate::compiler::ir::*;
 
@@ -25,6 +26,8 @@ const LOOP_INSTRUCTIONS: f64 = 6.0;
 const SPARE_REGISTERS: f64 = 2.0;
 /// What a loop's variable waits for in each iteration, if it is kept in memory.
 const SPILL_LATENCY: f64 = 10.0;
+/// When registers run out, this many vectors still go side by side, since one alone would wait for itself too long.
+const FEWEST_IN_A_TURN: usize = 2;
 /// A loop that cells leave at different times lasts about as this power of their number. It was fitted to
 /// the Mandelbrot set and a ray marcher.
 const DIVERGENCE: f64 = 0.12;
@@ -63,14 +66,30 @@ struct Region {
     /// In cycles: the longest chain of dependent instructions, and the longest that the next iteration waits for.
     latency: f64,
     carried_latency: f64,
-    /// The vectors that are held, at each point where one is made.
+    /// The vectors that are held, at each point where one is made. The last point comes first.
     held: Vec<Count>,
 }
 
 impl Region {
-    fn cycles(&self, shape: Shape, registers: usize) -> f64 {
-        let held = self.held.iter().map(|held| held.of(shape)).fold(1.0, f64::max);
-        let spilled_share = ((held + SPARE_REGISTERS - registers as f64) / held).max(0.0);
+    /// The most vectors that are held at once, if only `in_turn` of the step's are worked on together. The others
+    /// then hold only what the region ends with.
+    fn most_held(&self, shape: Shape, in_turn: usize) -> f64 {
+        let turn = Shape { vectors: in_turn, ..shape };
+        let of_waiting_vectors = self.held.first().map_or(0.0, |at_end| at_end.of(shape) - at_end.of(turn));
+        self.held.iter().map(|held| held.of(turn) + of_waiting_vectors).fold(1.0, f64::max)
+    }
+
+    fn cycles(&self, shape: Shape, target: &Target) -> f64 {
+        let (registers, mut in_turn) = (target.vector_registers() as f64, shape.vectors);
+        // Rows share what they read, and a loop that cells leave has branches. Neither leaves room for turns.
+        // Outside a loop, steps overlap by themselves, and reckoning with turns chose slower shapes.
+        if target.takes_turns() && self.is_loop && shape.rows == 1 && !self.diverges {
+            while in_turn > FEWEST_IN_A_TURN && self.most_held(shape, in_turn) + SPARE_REGISTERS > registers {
+                in_turn -= 1;
+            }
+        }
+        let (held, turns) = (self.most_held(shape, in_turn), shape.vectors as f64 / in_turn as f64);
+        let spilled_share = ((held + SPARE_REGISTERS - registers) / held).max(0.0);
         let arithmetic = self.arithmetic.of(shape);
         // An operand that is not in a register is loaded, and a result stored.
         let loads = self.loads.of(shape) + 4.0 * spilled_share * arithmetic;
@@ -80,7 +99,7 @@ impl Region {
             loads / LOADS_PER_CYCLE,
             instructions / INSTRUCTIONS_PER_CYCLE,
             self.carried_latency + if self.is_loop && spilled_share > 0.0 { SPILL_LATENCY } else { 0.0 },
-            self.latency / (LOOK_AHEAD / instructions).max(1.0),
+            self.latency / (LOOK_AHEAD / instructions).max(1.0 / turns),
         ];
         // No processor overlaps these perfectly, so the lesser ones count a little too.
         let cycles = bounds.into_iter().fold(0.0, f64::max) + 0.1 * bounds.into_iter().sum::<f64>();
@@ -88,34 +107,28 @@ impl Region {
     }
 }
 
-pub struct Model {
+pub struct Model<'a> {
     regions: Vec<Region>,
-    registers: usize,
+    target: &'a Target,
 }
 
-impl Model {
+impl<'a> Model<'a> {
     /// `by_row` is from `stacking::by_row`, if rows may be stacked.
-    pub fn of(
-        program: &Program,
-        along_x: &Analysis,
-        by_row: Option<&Analysis>,
-        vector_lanes: usize,
-        registers: usize,
-    ) -> Model {
+    pub fn of(program: &Program, along_x: &Analysis, by_row: Option<&Analysis>, target: &'a Target) -> Self {
         let mut survey = Survey {
             program,
             along_x,
             by_row,
-            vector_lanes: vector_lanes as f64,
+            vector_lanes: target.vector_lanes() as f64,
             ready: vec![[0.0, f64::NEG_INFINITY]; program.defs.len()],
             regions: Vec::new(),
         };
         survey.region(&program.body, None, 1.0);
-        Model { regions: survey.regions, registers }
+        Model { regions: survey.regions, target }
     }
 
     pub fn cycles_per_vector(&self, shape: Shape) -> f64 {
-        self.regions.iter().map(|region| region.cycles(shape, self.registers)).sum::<f64>()
+        self.regions.iter().map(|region| region.cycles(shape, self.target)).sum::<f64>()
             / (shape.vectors * shape.rows) as f64
     }
 }

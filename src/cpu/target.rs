@@ -109,6 +109,11 @@ impl Target {
         }
     }
 
+    /// Whether a step's vectors take turns when registers run out, as in `x86::pressure`.
+    pub fn takes_turns(&self) -> bool {
+        matches!(self, Target::X86(_))
+    }
+
     pub fn compile(&self, program: &Program, plan: Plan, with_listing: bool) -> Result<Translation> {
         let analysis = Analysis::of(program, plan);
         let reshaped = match plan.rows {

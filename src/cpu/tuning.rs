@@ -69,7 +69,7 @@ pub fn plans(program: &Program, ranges: &Rc<Ranges>, general: Plan, target: &Tar
     let (along_x, registers) = (Analysis::with_ranges(program, ranges, interior), target.vector_registers());
 
     // A step that takes most of a row would leave no room for margins, or be too wide for a later call's rows.
-    let (model, half_a_row) = (Model::of(program, &along_x, None, general.lanes, registers), size[0] / 2);
+    let (model, half_a_row) = (Model::of(program, &along_x, None, target), size[0] / 2);
     let width = program.interface.range(Extent::Param(ParamId::OUTPUT_SIZE[0]));
     let has_equal_rows = size[1] > 1 && width.single() == Some(size[0] as f64);
     let room = if has_equal_rows && !may_have_margins(program, &along_x) { size[0] } else { half_a_row };
@@ -79,7 +79,7 @@ pub fn plans(program: &Program, ranges: &Rc<Ranges>, general: Plan, target: &Tar
     let may_have_rows = |axis: &usize| general.layout == Layout::Along(0) && size[*axis] > 1;
     let stacked = [1, 2].into_iter().filter(may_have_rows).filter_map(|axis| {
         let by_row = Some(by_row(program, &along_x, axis)).filter(|by_row| may_stack(program, &along_x, by_row))?;
-        let model = Model::of(program, &along_x, Some(&by_row), general.lanes, registers);
+        let model = Model::of(program, &along_x, Some(&by_row), target);
         search.fastest(axis, 2..size[axis].min(registers) + 1, size[0], |shape| model.cycles_per_vector(shape))
     });
     // Of two that are as fast, this takes y, whose rows are adjacent in memory.
@@ -89,7 +89,7 @@ pub fn plans(program: &Program, ranges: &Rc<Ranges>, general: Plan, target: &Tar
     let heights = STENCIL_HEIGHTS.into_iter().filter(|rows| is_stencil && *rows <= size[1].min(most_vectors));
     let stencils = heights.filter_map(|rows| {
         let program = stack_stencil(program, Plan { rows, ..interior });
-        let model = Model::of(&program, &Analysis::of(&program, interior), None, general.lanes, registers);
+        let model = Model::of(&program, &Analysis::of(&program, interior), None, target);
         search.fastest(1, rows..rows + 1, half_a_row.min(registers / STENCIL_SHARE / rows * general.lanes), |shape| {
             model.cycles_per_vector(Shape { rows: 1, ..shape }) / rows as f64
         })

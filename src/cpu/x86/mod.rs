@@ -1,7 +1,7 @@
 //! The assembler for x86-64: 256 bits with AVX2, and 512 with AVX-512.
 //!
 //! `select`, `arithmetic` and `flags` choose instructions. `selector` builds them on virtual registers,
-//! `code` holds them for regalloc2, and `encode` turns them into bytes with iced-x86.
+//! `code` holds them for regalloc2, `pressure` orders them, and `encode` turns them into bytes with iced-x86.
 //!
 //! Most instructions exist in both sets. They are chosen once, by their AVX2 names, and `wide_forms`
 //! gives AVX-512's. The sets differ in `masks`, which AVX-512 keeps in registers of their own, and
@@ -15,6 +15,7 @@ mod flags;
 mod kept;
 mod loads;
 mod masks;
+mod pressure;
 mod select;
 mod selector;
 mod wide_forms;
@@ -78,5 +79,7 @@ impl Isa {
 pub fn assemble(isa: Isa, program: &Program, lanes: usize, with_listing: bool) -> Result<MachineCode> {
     let mut selector = selector::Selector::new(isa);
     emit(program, lanes, &mut selector);
-    encode::encode(&selector.code.finish(), with_listing)
+    let mut code = selector.code.finish();
+    pressure::relieve_pressure(&mut code);
+    encode::encode(&code, with_listing)
 }
