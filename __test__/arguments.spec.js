@@ -253,3 +253,13 @@ onTextureEngines('a deleted texture is refused', (t, gpu) => {
   t.throws(() => reader(gpu)(texture), { code: 'GPURS_ARGUMENT', message: /`values` has been deleted/ });
   t.throws(() => texture.toArray(), { code: 'GPURS_ARGUMENT' });
 });
+
+onEngines('a boolean far into a nested array is still a boolean', (t, gpu) => {
+  const kernel = gpu.createKernel('function (m) { const v = m[1][this.thread.x]; return v === true ? 9 : +v; }', {
+    output: [2],
+  });
+  const withLastRow = (row) => [...kernel([[1, 2], row])];
+  const rows = [[3, 1], [3, true], Float32Array.of(3, 1), [true, 1, 5], [3, 1]];
+  t.deepEqual(rows.map(withLastRow).join(' '), '3,1 3,9 3,1 9,1 3,1');
+  t.throws(() => withLastRow([3, 1, 5]), { code: 'GPURS_ARGUMENT', message: /rows must be equally long/ });
+});

@@ -15,6 +15,7 @@ const { giveBackSpare, takeSpare } = require('./spares');
  * @property {boolean} isSpare Whether `values` is a copy from `takeSpare`, and not the caller's own memory.
  * @property {TypedArray[]} wordRows The rows that it copied and that `Atomics` could change.
  * @property {boolean} hadDoubles Whether its first row is a `Float64Array`.
+ * @property {boolean} [isMixed] Whether it has both booleans and numbers.
  * @property {'numbers' | 'booleans'} [plain] What its rows hold, if the first is a plain array.
  */
 
@@ -189,6 +190,7 @@ function flatten(array, what, float, beforeCopy = () => {}) {
     giveBackSpare(exact);
     if (integers) copier = copyAs(integers, copier);
   }
+  const hasOnlyBooleans = copier.booleans > 0 && copier.booleans === product(extents);
   return {
     values: copier.values,
     element: copier.element,
@@ -196,11 +198,8 @@ function flatten(array, what, float, beforeCopy = () => {}) {
     isSpare: true,
     wordRows: copier.wordRows,
     hadDoubles,
-    plain: rowElement
-      ? undefined
-      : copier.booleans > 0 && copier.booleans === product(extents)
-        ? 'booleans'
-        : 'numbers',
+    isMixed: copier.booleans > 0 && !hasOnlyBooleans,
+    plain: rowElement ? undefined : hasOnlyBooleans ? 'booleans' : 'numbers',
   };
 }
 

@@ -29,6 +29,8 @@ const NO_ROWS = [];
 class Operand {
   /** Whether `value` came from `takeSpare`. */
   isSpare = false;
+  /** Whether it was made of both booleans and numbers, and no longer tells them apart. */
+  isMixed = false;
   /** The caller's arrays that it was converted from, as far as `Atomics` could change them. */
   wordRows = NO_ROWS;
 
@@ -88,6 +90,7 @@ function readArray(array, what, reading, cells, extents) {
   const shape = { element: flat.element, cells, extents: extents ?? flat.extents, plain: flat.plain };
   const operand = new Operand(shape, flat.values, flat.isSpare ? null : flat.values);
   operand.isSpare = flat.isSpare;
+  operand.isMixed = flat.isMixed ?? false;
   operand.wordRows = flat.wordRows;
   return operand;
 }

@@ -121,21 +121,34 @@ function holdsBooleans(array, depth) {
 }
 
 /**
- * Whether an argument or a constant is more than an operand can be. Ragged rows and `null` are not: they stay errors.
+ * As `needsStructure`, but it judges an array by its first element.
  * @param {unknown} value
  */
-function needsStructure(value) {
+function startsAsStructure(value) {
   if (typeof value !== 'object') return typeof value === 'string';
   if (!Array.isArray(value)) return !ArrayBuffer.isView(value) && isRecord(value);
   let first = /** @type {any} */ (value);
   for (let depth = 0; Array.isArray(first) && depth <= MAX_RANK; depth++)
     first = Array.prototype.find.call(first, (item) => item != null && item.length !== 0);
-  return (
-    typeof first === 'string' ||
-    typeof first === 'function' ||
-    isRecord(first) ||
-    (holdsBooleans(value, 1) && !isBox(value))
-  );
+  return typeof first === 'string' || typeof first === 'function' || isRecord(first);
 }
 
-module.exports = { GLOBALS, builtinPathOf, isBox, isModule, isOpaque, isRecord, needsStructure, prototypeOf };
+/**
+ * Whether an argument or a constant is more than an operand can be. Ragged rows and `null` are not: they stay errors.
+ * @param {unknown} value
+ */
+function needsStructure(value) {
+  return startsAsStructure(value) || (Array.isArray(value) && holdsBooleans(value, 1) && !isBox(value));
+}
+
+module.exports = {
+  GLOBALS,
+  builtinPathOf,
+  isBox,
+  isModule,
+  isOpaque,
+  isRecord,
+  needsStructure,
+  prototypeOf,
+  startsAsStructure,
+};

@@ -50,6 +50,7 @@ const { badArgument } = require('../errors');
  * @property {(value: unknown, what: string, reading: import('../data/operands').Reading, holdsVectors: boolean,
  *   isConstant: boolean) => Input} read
  * @property {(value: unknown) => unknown} [resolve] In a pipeline: what a value stands for, if it is not there yet.
+ * @property {(input: Input) => boolean} [isMixed] As in `Operand`. Only a reader that can undo a read by `release` has it.
  * @property {(input: Input) => void} release For those that have been read when a later one fails.
  */
 
@@ -58,6 +59,7 @@ const { badArgument } = require('../errors');
  * @typedef {object} Executor
  * @property {boolean} compiles
  * @property {Reader<Operand>['read']} read
+ * @property {Reader<Operand>['isMixed']} [isMixed]
  * @property {(operand: Operand) => void} release
  * @property {(group: number) => (operand: Operand) => Operand} freezer Gives a function that takes
  *   operands and copies them, so that later edits do not reach them. It holds equal arrays once.

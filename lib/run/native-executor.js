@@ -40,6 +40,7 @@ function freezer(group) {
 const nativeExecutor = {
   compiles: true,
   read,
+  isMixed: (operand) => operand.isMixed,
   release: (operand) => operand.release(),
   freezer,
   runCall,

@@ -7,6 +7,7 @@ const { Slot } = require('../data/slot');
 const { describeStructure } = require('../data/structure');
 const { Texture, readSlot, refill } = require('../data/texture');
 const { countArguments, isPicture } = require('./call');
+const { readInputs } = require('./inputs');
 const { nativeExecutor } = require('./native-executor');
 const { Picture } = require('./picture');
 const { planOf } = require('./plan');
@@ -16,7 +17,6 @@ const { unseeded } = require('./random');
 const { Repeat } = require('./repeat');
 const { checkCompileSettings, checkedOutput, checkedSignal, checkedTimeout, reducedAxis } = require('./settings');
 const { profiled } = require('./stopwatch');
-const { REPLACED, structuredCall } = require('./structured');
 const { Target } = require('./target');
 
 /**
@@ -45,9 +45,6 @@ const INTO = {
   answersToArray: false,
   properties: null,
 };
-
-/** @param {unknown} type */
-const holdsVectors = (type) => typeof type === 'string' && /^Array[1-3]D\(\d+\)$/.test(type);
 
 /**
  * Most programs never use `dev` mode, so its files are loaded only when one does.
@@ -158,38 +155,21 @@ class Runner {
     const timeout = checkedTimeout(kernel.timeout);
     const base = this.#currentProgram();
     if (!base.isBuilt && !this.isBuilt) this.#noteTypes(args);
-    const { uniforms, random, declaredArgumentTypes: argumentTypes } = this;
-    const { constants, constantTypes } = kernel;
+    const { contract, uniforms, random, declaredArgumentTypes: argumentTypes } = this;
+    const { constants } = kernel;
     const count = base.devFunction ? args.length : countArguments(base.parameters, args);
 
-    /** @type {Input[]} */
-    const inputs = [];
     // Reading may run a getter, and that may destroy the kernel.
-    let program = base.retain();
+    base.retain();
     try {
-      let values = new Array(count + base.constantNames.length);
+      const values = new Array(count + base.constantNames.length);
       for (let index = 0; index < values.length; index++)
         values[index] = index < count ? args[index] : constants[base.constantNames[index - count]];
-      const structured = structuredCall(base, kernel, this.contract, values, reader.resolve);
-      if (structured) {
-        [program, values] = [structured.program.retain(), structured.values];
-        base.release();
-      }
-      const { reading, constantNames, argumentLabels, constantLabels } = program;
-      for (let index = 0; index < values.length; index++) {
-        const [value, isConstant] = [values[index], index >= count];
-        const what = isConstant ? constantLabels[index - count] : (argumentLabels[index] ?? `argument ${index + 1}`);
-        const type = isConstant ? constantTypes?.[constantNames[index - count]] : argumentTypes?.[index];
-        inputs.push(reader.read(value, what, reading, holdsVectors(type), isConstant || value === REPLACED));
-      }
-      if (structured)
-        for (const { value, label } of structured.leaves) inputs.push(reader.read(value, label, reading, false, true));
-    } catch (error) {
-      inputs.forEach((input) => reader.release(input));
-      program.release();
-      throw error;
+      const { program, inputs } = readInputs({ base, kernel, contract, argumentTypes, values }, reader);
+      return { program, output, inputs, timeout, uniforms, random, form };
+    } finally {
+      base.release();
     }
-    return { program, output, inputs, timeout, uniforms, random, form };
   }
 
   /** @param {ArrayLike<unknown>} args */

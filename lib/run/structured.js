@@ -16,11 +16,12 @@ const REPLACED = Symbol('replaced');
 /**
  * @param {unknown} value
  * @param {boolean} isConstant Only a constant may be a function.
+ * @param {(value: unknown) => boolean} isStructure
  * @param {Resolve} [resolve]
  */
-function isStructured(value, isConstant, resolve) {
+function isStructured(value, isConstant, isStructure, resolve) {
   if (typeof value === 'number') return false;
-  return !resolve?.(value) && (needsStructure(value) || (isConstant && typeof value === 'function'));
+  return !resolve?.(value) && (isStructure(value) || (isConstant && typeof value === 'function'));
 }
 
 /**
@@ -29,15 +30,16 @@ function isStructured(value, isConstant, resolve) {
  * @param {import('./settings').Settings} kernel
  * @param {import('./program').Contract} contract
  * @param {unknown[]} values The arguments, and then the program's constants.
+ * @param {(value: unknown) => boolean} isStructure Decides only whether the call has any.
  * @param {Resolve} [resolve]
  * @returns {{ program: Program, values: unknown[], leaves: { value: unknown, label: string }[] } | null}
  */
-function structuredCall(program, kernel, contract, values, resolve) {
+function structuredCall(program, kernel, contract, values, isStructure, resolve) {
   const { reach, constantNames } = program;
   const count = values.length - constantNames.length;
   let needsVariant = program.isLive;
   for (let index = 0; index < values.length && !needsVariant; index++)
-    needsVariant = isStructured(values[index], index >= count, resolve);
+    needsVariant = isStructured(values[index], index >= count, isStructure, resolve);
   if (!needsVariant || program.devFunction) return null;
 
   let all = values;
@@ -51,7 +53,9 @@ function structuredCall(program, kernel, contract, values, resolve) {
       const isConstant = position >= count;
       const text = isConstant ? names[position - count] : (reach.parameters.names[position] ?? `#${position + 1}`);
       const root = isConstant ? /** @type {const} */ ('constant') : /** @type {const} */ ('argument');
-      return isStructured(value, isConstant, resolve) ? [{ position, value, path: { root, text, depth: 0 } }] : [];
+      return isStructured(value, isConstant, needsStructure, resolve)
+        ? [{ position, value, path: { root, text, depth: 0 } }]
+        : [];
     });
   };
   const description = describeStructure(reach, roots, resolve);
