@@ -63,6 +63,16 @@ function* arithmetic() {
   yield { body: 'return Math.fround(a[x] + 1e8) - 1e8;', args: [digits(6), 0], settings };
 }
 
+/** @returns {Generator<Case>} A driver may make a number whole in one way for small ones, and in another for large ones. */
+function* rounding() {
+  const values = ['a[x] | 0', 'a[x] % 1', ...['ceil', 'floor', 'round', 'trunc'].map((name) => `Math.${name}(a[x])`)];
+  for (const [precision, Type] of PRECISIONS) {
+    const numbers = Type.from({ length: 360 }, (_, index) => Math.log(index + 2) * (-1) ** index * 2 ** (index >> 2));
+    const settings = { output: [numbers.length], precision };
+    for (const value of values) yield { body: `return ${value};`, args: [numbers, 0], settings };
+  }
+}
+
 /** @returns {Generator<Case>} */
 function* integers() {
   const values = [
@@ -156,6 +166,6 @@ function* products() {
   }
 }
 
-const cases = () => [arithmetic, integers, results, control, products].flatMap((family) => [...family()]);
+const cases = () => [arithmetic, rounding, integers, results, control, products].flatMap((family) => [...family()]);
 
 module.exports = { cases };

@@ -58,19 +58,19 @@ pub fn common(context: &mut Context, is_es: bool) -> Attempt<Quirks> {
 pub fn with_doubles(context: &mut Context, common: Quirks) -> Attempt<Quirks> {
     // These have all of their digits, and exponents that float32 lacks.
     let number = |index: i32| f64::from(index + 2).ln() * 2f64.powi(index / 2 % 9 * 50 - 200);
-    let inputs: Vec<f64> = (0..128).map(number).collect();
-    let mut results = [[0f64; 4]; 64];
+    // These are made whole. They have both signs, and every size up to where no fraction is left.
+    let to_round = |index: i32| f64::from(index + 2).ln() * (-2f64).powi(index % 50);
+    let inputs: Vec<[f64; 3]> = (0..64).map(|own| [number(2 * own), number(2 * own + 1), to_round(own)]).collect();
+    let mut results = [[0f64; 7]; 64];
     let source = format!("{}\n{}", header(false), include_str!("probes/doubles.comp"));
     run(context, &source, cast_slice(&inputs), cast_slice_mut(&mut results))?;
     let is_wrong = |position: usize| {
-        let expected = inputs.as_chunks().0.iter().map(|[a, b]| [a + b, a * b - a, a / b, a.sqrt()]);
+        let answers =
+            |&[a, b, c]: &[f64; 3]| [a / b, a.sqrt(), a + b, a * b - a, c.floor(), c.ceil(), c.round_ties_even()];
+        let expected = inputs.iter().map(answers);
         expected.zip(results).any(|(expected, actual)| expected[position] != actual[position])
     };
-    Ok(Quirks {
-        rounds_doubles_wrongly: is_wrong(0) || is_wrong(1),
-        divides_doubles_wrongly: is_wrong(2) || is_wrong(3),
-        ..common
-    })
+    Ok(Quirks { rounds_doubles_wrongly: (2..7).any(is_wrong), divides_doubles_wrongly: (0..2).any(is_wrong), ..common })
 }
 
 fn run(context: &mut Context, source: &str, inputs: &[u8], results: &mut [u8]) -> Attempt<()> {

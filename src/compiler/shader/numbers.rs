@@ -24,10 +24,7 @@ pub fn protect(old: &Program, quirks: &Quirks) -> Program {
             (Op::Rarely, _) => term(0),
             // GLSL leaves open what a conversion out of range gives.
             (Op::Index, _) => term(0).abs().lt(2147483648.0).select(term(0).unary(Op::Truncate), i32::MIN),
-            // Mesa rounds doubles by subtracting their fraction, which makes an infinity NaN and loses -0.
-            (op @ (Op::Floor | Op::Ceil | Op::Trunc | Op::Nearest), Scalar::F64) => {
-                term(0).abs().lt(f64::INFINITY).select(term(0).unary(op) | term(0).sign_bit(), term(0))
-            }
+            (op @ (Op::Floor | Op::Ceil | Op::Trunc | Op::Nearest), Scalar::F64) => whole_double(op, term(0)),
             (Op::Lesser, _) if quirks.ignores_precise => compare(Op::Lt, term(0), term(1)).select(term(0), term(1)),
             (Op::Greater, _) if quirks.ignores_precise => compare(Op::Lt, term(1), term(0)).select(term(0), term(1)),
             (op, _) if quirks.ignores_precise && op.is_comparison() && term(0).scalar().is_float() => {
@@ -43,6 +40,16 @@ pub fn protect(old: &Program, quirks: &Quirks) -> Program {
             def.ty.scalar.is_float() && matches!(def.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd | Op::Div);
         Some(if quirks.ignores_precise && may_regroup { hidden(result) } else { result })
     })
+}
+
+/// Drivers get these wrong at the edges:
+///
+/// - Mesa subtracts the fraction, which makes an infinity NaN and loses -0.
+/// - Mesa 22's `roundEven` makes odd numbers past 2^52 even. All doubles are whole from there on, and are left alone.
+/// - Mesa 26's llvmpipe, with AVX2, gives `trunc(1e9 + 0.5)` back as it is. So `floor` does the work of `trunc`.
+fn whole_double(op: Op, x: Term<'_>) -> Term<'_> {
+    let whole = if op == Op::Trunc { x.abs().floor() } else { x.unary(op) };
+    x.abs().lt(2f64.powi(52)).select(whole | x.sign_bit(), x)
 }
 
 fn quotient<'b>(x: Term<'b>, y: Term<'b>, quirks: &Quirks) -> Term<'b> {

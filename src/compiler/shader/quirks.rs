@@ -20,7 +20,7 @@ pub struct Quirks {
     pub loses_large_divisors: bool,
     /// A NaN does not stay one.
     pub loses_nan: bool,
-    /// Sums or products of doubles are not rounded as JavaScript's are.
+    /// Sums or products of doubles are not rounded as JavaScript's are, or doubles are made whole wrongly.
     pub rounds_doubles_wrongly: bool,
     /// The same for their quotients or roots.
     pub divides_doubles_wrongly: bool,

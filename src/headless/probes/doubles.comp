@@ -4,10 +4,14 @@ layout(std430, binding = 1) restrict buffer Results { double results[]; };
 
 void main() {
   uint own = gl_LocalInvocationID.x;
-  precise double a = inputs[2u * own], b = inputs[2u * own + 1u];
+  precise double a = inputs[3u * own], b = inputs[3u * own + 1u], c = inputs[3u * own + 2u];
   precise double sum = a + b, product = a * b, both = product - a, quotient = a / b, root = sqrt(a);
-  results[4u * own] = sum;
-  results[4u * own + 1u] = both;
-  results[4u * own + 2u] = quotient;
-  results[4u * own + 3u] = root;
+  precise double down = floor(c), up = ceil(c), nearest = roundEven(c);
+  results[7u * own] = quotient;
+  results[7u * own + 1u] = root;
+  results[7u * own + 2u] = sum;
+  results[7u * own + 3u] = both;
+  results[7u * own + 4u] = down;
+  results[7u * own + 5u] = up;
+  results[7u * own + 6u] = nearest;
 }
