@@ -66,10 +66,10 @@ function* arithmetic() {
 /** @returns {Generator<Case>} A driver may make a number whole in one way for small ones, and in another for large ones. */
 function* rounding() {
   const values = ['a[x] | 0', 'a[x] % 1', ...['ceil', 'floor', 'round', 'trunc'].map((name) => `Math.${name}(a[x])`)];
+  const numbers = Array.from({ length: 360 }, (_, index) => Math.log(index + 2) * (-1) ** index * 2 ** (index >> 2));
   for (const [precision, Type] of PRECISIONS) {
-    const numbers = Type.from({ length: 360 }, (_, index) => Math.log(index + 2) * (-1) ** index * 2 ** (index >> 2));
     const settings = { output: [numbers.length], precision };
-    for (const value of values) yield { body: `return ${value};`, args: [numbers, 0], settings };
+    for (const value of values) yield { body: `return ${value};`, args: [Type.from(numbers), 0], settings };
   }
 }
 
