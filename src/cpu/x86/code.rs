@@ -62,6 +62,25 @@ pub struct Inst {
     pub has_effect: bool,
 }
 
+impl Inst {
+    pub fn defined(&self) -> impl Iterator<Item = VReg> {
+        self.operands_of_kind(OperandKind::Def)
+    }
+
+    /// Those that a jump passes on are among them.
+    pub fn used(&self) -> impl Iterator<Item = VReg> {
+        self.operands_of_kind(OperandKind::Use).chain(self.passed().iter().copied())
+    }
+
+    fn operands_of_kind(&self, kind: OperandKind) -> impl Iterator<Item = VReg> {
+        self.operands.iter().filter(move |operand| operand.kind() == kind).map(|operand| operand.vreg())
+    }
+
+    fn passed(&self) -> &[VReg] {
+        if let Flow::Jump(_, args) = &self.flow { args } else { &[] }
+    }
+}
+
 #[derive(Default)]
 pub struct BlockData {
     pub params: Vec<VReg>,
@@ -130,13 +149,12 @@ impl VirtualCode {
         for block in blocks.iter_mut().rev() {
             block.insts.reverse();
             block.insts.retain(|inst| {
-                let mut results = inst.operands.iter().filter(|operand| operand.kind() == OperandKind::Def).peekable();
+                let mut results = inst.defined().peekable();
                 let is_needed = !matches!(inst.flow, Flow::Next)
                     || inst.has_effect
                     || results.peek().is_none()
-                    || results.any(|result| is_used[result.vreg().vreg()]);
-                let passed = if let Flow::Jump(_, args) = &inst.flow { &args[..] } else { &[] };
-                for register in inst.operands.iter().map(|operand| operand.vreg()).chain(passed.iter().copied()) {
+                    || results.any(|result| is_used[result.vreg()]);
+                for register in inst.used() {
                     is_used[register.vreg()] |= is_needed;
                 }
                 is_needed
@@ -201,7 +219,7 @@ impl regalloc2::Function for VirtualCode {
     }
 
     fn branch_blockparams(&self, _: Block, inst: regalloc2::Inst, _: usize) -> &[VReg] {
-        if let Flow::Jump(_, args) = &self.insts[inst.index()].flow { args } else { &[] }
+        self.insts[inst.index()].passed()
     }
 
     fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {

@@ -13,8 +13,8 @@
 //! The right side needs one register less. The order stays as it was for as long as registers are free, as in
 //! Goodman and Hsu, "Code scheduling and register allocation in large basic blocks" (1988).
 
-use super::code::{Arg, Flow, Inst, VirtualCode};
-use regalloc2::{Block, Function, OperandKind, RegClass, VReg};
+use super::code::{Arg, Inst, VirtualCode};
+use regalloc2::{Block, Function, RegClass, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -28,7 +28,7 @@ pub fn relieve_pressure(code: &mut VirtualCode) {
     for (block, needed_after) in needed_after_blocks(code).iter().enumerate() {
         let insts = &mut code.insts[code.blocks[block].range.clone()];
         // Most blocks make too few vectors to gain anything.
-        if insts.iter().flat_map(defined).filter(is_vector).count() <= limit / 2 {
+        if insts.iter().flat_map(Inst::defined).filter(is_vector).count() <= limit / 2 {
             continue;
         }
         let graph = Graph::of(insts, needed_after);
@@ -45,16 +45,6 @@ pub fn relieve_pressure(code: &mut VirtualCode) {
     }
 }
 
-fn defined(inst: &Inst) -> impl Iterator<Item = VReg> {
-    inst.operands.iter().filter(|operand| operand.kind() == OperandKind::Def).map(|operand| operand.vreg())
-}
-
-fn used(inst: &Inst) -> impl Iterator<Item = VReg> {
-    let passed = if let Flow::Jump(_, args) = &inst.flow { &args[..] } else { &[] };
-    let operands = inst.operands.iter().filter(|operand| operand.kind() == OperandKind::Use);
-    operands.map(|operand| operand.vreg()).chain(passed.iter().copied())
-}
-
 fn is_vector(register: &VReg) -> bool {
     register.class() == RegClass::Float
 }
@@ -65,12 +55,12 @@ fn needed_after_blocks(code: &VirtualCode) -> Vec<FxHashSet<VReg>> {
     let mut made_in = vec![0; code.num_vregs()];
     for (index, block) in code.blocks.iter().enumerate() {
         let insts = &code.insts[block.range.clone()];
-        for register in block.params.iter().copied().chain(insts.iter().flat_map(defined)) {
+        for register in block.params.iter().copied().chain(insts.iter().flat_map(Inst::defined)) {
             made_in[register.vreg()] = index;
         }
         // A vector is needed all the way back from each use to where it is made.
         let mut wanted: Vec<(VReg, usize)> =
-            insts.iter().flat_map(used).filter(is_vector).map(|vector| (vector, index)).collect();
+            insts.iter().flat_map(Inst::used).filter(is_vector).map(|vector| (vector, index)).collect();
         while let Some((vector, reader)) = wanted.pop() {
             if made_in[vector.vreg()] != reader {
                 let earlier = code.block_preds(Block::new(reader)).iter().map(|earlier| earlier.index());
@@ -104,14 +94,14 @@ impl Graph {
         let (mut last_fixed, mut last_writer, mut readers) = (None, None, Vec::new());
         for (index, inst) in insts.iter().enumerate() {
             let mut node = Node::default();
-            node.follows.extend(used(inst).filter_map(|register| makers.get(&register)));
-            makers.extend(defined(inst).map(|register| (register, index)));
+            node.follows.extend(inst.used().filter_map(|register| makers.get(&register)));
+            makers.extend(inst.defined().map(|register| (register, index)));
 
             // Only what makes nothing but vectors and masks may move. It never touches the flags.
             let has_memory = inst.parts.iter().flat_map(|(_, args)| args).any(|arg| matches!(arg, Arg::Memory { .. }));
-            let has_no_result = defined(inst).next().is_none();
+            let has_no_result = inst.defined().next().is_none();
             let may_write = inst.is_call || inst.has_effect || (has_memory && has_no_result);
-            if may_write || has_no_result || defined(inst).any(|result| result.class() == RegClass::Int) {
+            if may_write || has_no_result || inst.defined().any(|result| result.class() == RegClass::Int) {
                 node.follows.extend(last_fixed.replace(index));
             }
             if may_write {
@@ -131,8 +121,8 @@ impl Graph {
                     graph.is_needed_after.len() - 1
                 })
             };
-            node.makes = defined(inst).filter(counts).map(&mut number).collect();
-            node.reads = used(inst).filter(counts).map(&mut number).collect();
+            node.makes = inst.defined().filter(counts).map(&mut number).collect();
+            node.reads = inst.used().filter(counts).map(&mut number).collect();
             node.reads.sort_unstable();
             node.reads.dedup();
             graph.nodes.push(node);
@@ -207,6 +197,7 @@ impl Held {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cpu::x86::code::Flow;
     use iced_x86::Code;
     use regalloc2::Operand;
 
